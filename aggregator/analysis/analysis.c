@@ -1,0 +1,128 @@
+#include "aggregator/analysis/analysis.h"
+
+#include <math.h>
+
+#define TYPICAL_TICK_S 0.0103
+#define MEASURED_MARGIN 0.005
+
+const char *const part_names[PARTS] = {"late_send", "late_receive", "late_arrival", "transfer",
+                                       "unsplit"};
+
+static void rank_free(gpointer data)
+{
+    Rank *rank = data;
+    g_ptr_array_unref(rank->code);
+    g_array_unref(rank->intervals);
+    g_free(rank);
+}
+
+static void site_free(gpointer site)
+{
+    g_ptr_array_unref(((Site *)site)->usages);
+    g_free(site);
+}
+
+Rank *analysis_rank(const Analysis *analysis, int number)
+{
+    return g_hash_table_lookup(analysis->ranks, GINT_TO_POINTER(number));
+}
+
+double rank_useful_s(const Rank *rank)
+{
+    return MAX(0, rank->elapsed_s - rank->mpi_s);
+}
+
+double rank_tick_s(const Rank *rank)
+{
+    return rank->ticks ? rank->ticks_s / rank->ticks : TYPICAL_TICK_S;
+}
+
+static void estimate_usages(const Analysis *analysis)
+{
+    FOR_EACH_VALUE (const Site, site, analysis->sites)
+        FOR_EACH (Usage, usage, site->usages) {
+            usage->evidence.elapsed_s = usage->rank->elapsed_s;
+            usage->evidence.tick_s = rank_tick_s(usage->rank);
+            if (!usage->evidence.timed_calls)
+                usage->evidence.probed_s = 0;
+            usage->time = estimate_time(&usage->evidence);
+            usage->rank->mpi_s += usage->time.seconds;
+            usage->rank->timed_s += usage->evidence.timed_s;
+        }
+    /* Estimates that are made one by one can add up to a little more than there was. */
+    FOR_EACH_VALUE (Site, site, analysis->sites)
+        FOR_EACH (Usage, usage, site->usages) {
+            Rank *rank = usage->rank;
+            if (rank->mpi_s > rank->elapsed_s)
+                usage->time.seconds *= rank->elapsed_s / rank->mpi_s;
+            site->seconds += usage->time.seconds;
+            rank->mpi_variance += usage->time.variance;
+        }
+}
+
+static Efficiency find_efficiency(const Analysis *analysis)
+{
+    double sum = 0, most = 0, variance = 0, ranks = g_hash_table_size(analysis->ranks);
+    double mpi_s = 0, timed_s = 0;
+    FOR_EACH_VALUE (const Rank, rank, analysis->ranks) {
+        sum += rank_useful_s(rank);
+        most = MAX(most, rank_useful_s(rank));
+        variance += rank->mpi_variance;
+        mpi_s += rank->mpi_s;
+        timed_s += rank->timed_s;
+    }
+    double total_s = ranks * analysis->elapsed_s;
+    if (!(total_s > 0))
+        return (Efficiency){NAN, NAN, NAN, NAN};
+    return (Efficiency){sum / total_s, most > 0 ? sum / ranks / most : NAN,
+                        most / analysis->elapsed_s, 1.96 * sqrt(variance) / total_s,
+                        timed_s > 0 && mpi_s - timed_s <= MEASURED_MARGIN * total_s};
+}
+
+Analysis *analysis_new(const Summary *summary)
+{
+    Analysis *analysis = g_new(Analysis, 1);
+    *analysis = (Analysis){summary, g_hash_table_new_full(NULL, NULL, NULL, rank_free),
+                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, site_free)};
+    analysis_gather(analysis);
+    FOR_EACH_VALUE (const Rank, rank, analysis->ranks)
+        analysis->elapsed_s = MAX(analysis->elapsed_s, rank->elapsed_s);
+    estimate_usages(analysis);
+    analysis_split(analysis);
+    analysis->efficiency = find_efficiency(analysis);
+    analysis->phases = analysis_phases(summary);
+    return analysis;
+}
+
+void analysis_free(Analysis *analysis)
+{
+    g_hash_table_unref(analysis->sites);
+    g_hash_table_unref(analysis->ranks);
+    g_free(analysis);
+}
+
+static int compare_spans(gconstpointer a, gconstpointer b)
+{
+    return COMPARE(((const Span *)a)->start_s, ((const Span *)b)->start_s);
+}
+
+void spans_merge(GArray *spans, double gap_s)
+{
+    g_array_sort(spans, compare_spans);
+    Span *span = (Span *)(void *)spans->data;
+    guint kept = 0;
+    for (guint at = 0; at < spans->len; at++) {
+        if (kept && span[at].start_s <= span[kept - 1].end_s + gap_s)
+            span[kept - 1].end_s = MAX(span[kept - 1].end_s, span[at].end_s);
+        else
+            span[kept++] = span[at];
+    }
+    g_array_set_size(spans, kept);
+}
+
+void spans_limit(GArray *spans, guint most)
+{
+    spans_merge(spans, 0);
+    for (int doublings = 0; spans->len > most; doublings++)
+        spans_merge(spans, ldexp(0.1, doublings));
+}

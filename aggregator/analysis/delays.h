@@ -1,0 +1,23 @@
+/*
+ * Finds the code behind a wait: the functions in which the rank that was waited for spent more
+ * time than the waiters did, while the waiting went on. That is often not its hottest function.
+ */
+#ifndef APA_ANALYSIS_DELAYS_H
+#define APA_ANALYSIS_DELAYS_H
+
+#include "aggregator/analysis/analysis.h"
+
+typedef struct {
+    int culprit;
+    const Wire__Place *place; /* the line of that function with the most extra time */
+    double seconds;           /* of the waiting that it explains */
+    double extra_s, blocked_share;
+} Delay;
+
+/* The waits of one part at one site, summed for each culprit: an array of Wait. */
+GArray *site_waits(const Site *site, Part part);
+
+/* An array of Delay. */
+GArray *site_delays(const Analysis *analysis, const Site *site, Part part);
+
+#endif

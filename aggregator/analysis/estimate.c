@@ -1,0 +1,48 @@
+#include "aggregator/analysis/estimate.h"
+
+#include <math.h>
+
+#define UNDISTORTED_CALL_S 20e-6
+#define FEWEST_CALLS_TO_EXTEND 8
+#define PROGRAM_DRIFT 0.01 /* how unlike the probed time the rest may be, even in a steady loop */
+#define AGREEMENT_SIGMAS 2.5
+
+bool calls_are_distorted(const Evidence *evidence)
+{
+    return evidence->timed_s < evidence->timed_calls * UNDISTORTED_CALL_S;
+}
+
+static double sampling_variance(double seconds, double within_s, double tick_s)
+{
+    return within_s > 0 ? tick_s * seconds * MAX(0, 1 - seconds / within_s) : 0;
+}
+
+/*
+ * Samples are unbiased, but a hundred a second are few. A loop that goes on as the probes saw it
+ * gives a much sharper figure, so that is blended in, unless the samples contradict it.
+ */
+Estimate estimate_time(const Evidence *evidence)
+{
+    const Evidence *e = evidence;
+    double probed_s = CLAMP(e->probed_s, e->timed_s, MAX(e->elapsed_s, e->timed_s));
+    double unseen_s = MAX(0, e->elapsed_s - probed_s);
+    double sampled_s = MAX(0, e->sampled_s - e->sampled_in_timed_s);
+    Estimate by_samples = {e->timed_s + sampled_s,
+                           sampling_variance(sampled_s, unseen_s, e->tick_s)};
+    if (e->timed_calls < FEWEST_CALLS_TO_EXTEND || calls_are_distorted(e) || !(probed_s > 0))
+        return by_samples;
+
+    double scale = unseen_s / probed_s, extended_s = e->timed_s * scale;
+    double spread = MAX(0, e->timed_squares - e->timed_s * e->timed_s / e->timed_calls);
+    double edge_s = e->timed_s / e->timed_calls / 2;
+    double extended_variance = (spread + edge_s * edge_s) * scale * (1 + scale) +
+                               pow(PROGRAM_DRIFT * extended_s, 2);
+    double sample_variance =
+        sampling_variance(extended_s, unseen_s, e->tick_s) + e->tick_s * e->tick_s / 4;
+    double both = extended_variance + sample_variance;
+    if (!(both > 0) || fabs(extended_s - sampled_s) > AGREEMENT_SIGMAS * sqrt(both))
+        return by_samples;
+    double trust = sample_variance / both;
+    return (Estimate){e->timed_s + trust * extended_s + (1 - trust) * sampled_s,
+                      trust * extended_variance};
+}

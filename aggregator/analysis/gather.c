@@ -1,0 +1,169 @@
+/* Sorts a summary's tallies by rank and site. */
+#include "aggregator/analysis/analysis.h"
+
+#include <inttypes.h>
+
+static Rank *rank_for(Analysis *analysis, int number)
+{
+    Rank *rank = analysis_rank(analysis, number);
+    if (!rank) {
+        rank = g_new(Rank, 1);
+        *rank = (Rank){number, .code = g_ptr_array_new(),
+                       .intervals = g_array_new(FALSE, FALSE, sizeof(Span))};
+        g_hash_table_insert(analysis->ranks, GINT_TO_POINTER(number), rank);
+    }
+    return rank;
+}
+
+static void usage_free(gpointer data)
+{
+    Usage *usage = data;
+    g_array_unref(usage->probed_waits);
+    g_array_unref(usage->judged_waits);
+    g_array_unref(usage->intervals);
+    g_array_unref(usage->waits);
+    g_free(usage);
+}
+
+static Site *site_for(Analysis *analysis, const Wire__Place *place)
+{
+    g_autofree char *key =
+        g_strdup_printf("%s\n%s\n%s\n%s\n%" PRIu64, place->call, place->object, place->function,
+                        place->path, *place->function || place->line ? place->line : place->offset);
+    Site *site = g_hash_table_lookup(analysis->sites, key);
+    if (!site) {
+        site = g_new(Site, 1);
+        *site = (Site){place, .usages = g_ptr_array_new_with_free_func(usage_free)};
+        g_hash_table_insert(analysis->sites, g_steal_pointer(&key), site);
+    }
+    /* The copy with the lowest ID stands for all, whatever the order of the tallies. */
+    const Wire__CallPath *path = g_hash_table_lookup(analysis->summary->paths, &place->id);
+    if (place->id < site->place->id)
+        site->place = place;
+    if (path && (!site->path || path->place < site->path->place))
+        site->path = path;
+    return site;
+}
+
+static Usage *usage_for(Analysis *analysis, GHashTable *usages, const Tally *tally)
+{
+    const Wire__Place *place = summary_place(analysis->summary, tally->place);
+    if (!place)
+        return NULL;
+    g_autofree char *key = g_strdup_printf("%" PRIx64 " %d", tally->place, tally->rank);
+    Usage *usage = g_hash_table_lookup(usages, key);
+    if (usage)
+        return usage;
+    usage = g_new(Usage, 1);
+    *usage = (Usage){rank_for(analysis, tally->rank),
+                     site_for(analysis, place),
+                     .evidence.probed_s = seconds_of(
+                         summary_get(analysis->summary, KIND(PROBED), NO_RANK, place->id, 0).sum),
+                     .probed_waits = g_array_new(FALSE, FALSE, sizeof(Wait)),
+                     .judged_waits = g_array_new(FALSE, FALSE, sizeof(Wait)),
+                     .intervals = g_array_new(FALSE, FALSE, sizeof(Span)),
+                     .waits = g_array_new(FALSE, FALSE, sizeof(Wait))};
+    g_ptr_array_add(usage->site->usages, usage);
+    g_hash_table_insert(usages, g_steal_pointer(&key), usage);
+    return usage;
+}
+
+static void note_sample(Rank *rank, const Tally *tally)
+{
+    Wire__State state = tally->index % (1U << SUMMARY_STATE_BITS);
+    if (state == WIRE__STATE__PREEMPTED)
+        rank->preempted_s += seconds_of(tally->sum);
+    if (state <= WIRE__STATE__KERNEL) {
+        rank->ticks += (double)tally->count;
+        rank->ticks_s += seconds_of(tally->sum);
+    }
+}
+
+static void note_latency(Usage *usage, const Tally *tally)
+{
+    double calls = (double)tally->count, seconds = seconds_of(tally->sum);
+    usage->evidence.timed_calls += calls;
+    usage->evidence.timed_s += seconds;
+    usage->evidence.timed_squares += calls ? seconds * seconds / calls : 0;
+    usage->site->latencies[MIN(tally->index, LATENCY_BUCKETS - 1)] += calls;
+    usage->site->latencies_s[MIN(tally->index, LATENCY_BUCKETS - 1)] += seconds;
+}
+
+static void note_at_site(Usage *usage, const Tally *tally)
+{
+    double count = (double)tally->count, seconds = seconds_of(tally->sum);
+    Wait wait = {PART_UNSPLIT, (int)(tally->index % SUMMARY_MAX_RANKS), seconds};
+    Span span = {tally->index / 1e3, tally->index / 1e3 + seconds_of(tally->count)};
+    switch (tally->kind) {
+    case KIND(SAMPLED):
+        usage->evidence.sampled_s += seconds;
+        note_sample(usage->rank, tally);
+        break;
+    case KIND(SAMPLED_IN_TIMED):
+        usage->evidence.sampled_in_timed_s += seconds;
+        break;
+    case KIND(JUDGED):
+        usage->judged += count;
+        usage->judged_s += seconds;
+        break;
+    case KIND(JUDGED_WAITING):
+        g_array_append_val(usage->judged_waits, wait);
+        break;
+    case KIND(SIZE):
+        usage->calls += count;
+        usage->site->sized_calls += tally->index ? count : 0;
+        usage->site->bytes += (double)tally->sum;
+        break;
+    case KIND(LATENCY):
+        note_latency(usage, tally);
+        break;
+    case KIND(FROM):
+    case KIND(TO):
+        *(tally->kind == KIND(FROM) ? &usage->receives : &usage->sends) += count;
+        break;
+    case KIND(MATCHED):
+        usage->matched_calls += count;
+        usage->matched_s += seconds;
+        break;
+    case KIND(INTERVAL):
+        g_array_append_val(usage->intervals, span);
+        g_array_append_val(usage->rank->intervals, span);
+        break;
+    default:
+        wait.part = PART_LATE_SEND + (tally->kind - KIND(LATE_SEND));
+        g_array_append_val(usage->probed_waits, wait);
+    }
+}
+
+static void note_for_rank(Analysis *analysis, Rank *rank, const Tally *tally)
+{
+    if (tally->kind == KIND(CODE)) {
+        g_ptr_array_add(rank->code, (gpointer)tally);
+        note_sample(rank, tally);
+    } else if (tally->kind == KIND(RANK)) {
+        rank->lives += tally->count;
+        analysis->world_size = MAX(analysis->world_size, tally->index);
+    } else if (tally->kind == KIND(ELAPSED)) {
+        rank->elapsed_s += seconds_of(tally->sum);
+    } else if (tally->kind == KIND(FINALIZED)) {
+        rank->finalizations += tally->count;
+        rank->finalized_s += seconds_of(tally->sum);
+    }
+}
+
+void analysis_gather(Analysis *analysis)
+{
+    g_autoptr(GHashTable) usages = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) tallies = summary_tallies(analysis->summary);
+    FOR_EACH (const Tally, tally, tallies) {
+        if (tally->rank == NO_RANK)
+            continue;
+        bool at_site = (tally->kind >= KIND(SAMPLED) && tally->kind <= KIND(LATE_ARRIVAL)) ||
+                       tally->kind == KIND(INTERVAL);
+        Usage *usage = at_site ? usage_for(analysis, usages, tally) : NULL;
+        if (usage)
+            note_at_site(usage, tally);
+        else
+            note_for_rank(analysis, rank_for(analysis, tally->rank), tally);
+    }
+}

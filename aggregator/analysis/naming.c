@@ -1,0 +1,32 @@
+#include "aggregator/analysis/naming.h"
+
+#include <inttypes.h>
+
+const char *known(const char *text)
+{
+    return *text ? text : NULL;
+}
+
+const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return known(slash ? slash + 1 : path);
+}
+
+char *function_name(const Wire__Place *place)
+{
+    if (*place->function)
+        return g_strdup(place->function);
+    if (!*place->object)
+        return g_strdup("code that apa could not place");
+    return place->offset ? g_strdup_printf("%s+0x%" PRIx64, place->object, place->offset)
+                         : g_strdup(place->object);
+}
+
+char *place_name(const Wire__Place *place)
+{
+    g_autofree char *function = function_name(place);
+    if (!file_name(place->path) || !place->line)
+        return g_steal_pointer(&function);
+    return g_strdup_printf("%s (%s:%u)", function, file_name(place->path), place->line);
+}

@@ -1,0 +1,15 @@
+/* Writes an analysis into the tables that rules read. */
+#ifndef APA_ANALYSIS_PUBLISH_H
+#define APA_ANALYSIS_PUBLISH_H
+
+#include "aggregator/analysis/analysis.h"
+#include "kb/engine/facts.h"
+
+/* A site or a line of code is known there by the ID of its place. */
+Facts *analysis_publish(const Analysis *analysis);
+
+/* Each is NaN where no probe saw it. */
+double site_typical_s(const Site *site);
+double site_mean_bytes(const Site *site);
+
+#endif

@@ -1,0 +1,63 @@
+/* Every map and global of the kernel programs. Sizes of 1 are set by the agent before loading. */
+#ifndef APA_BPF_MAPS_H
+#define APA_BPF_MAPS_H
+
+#include "bpf/kernel.h"
+#include "bpf/records.h"
+
+struct control control;
+struct call_spec calls[MAX_CALLS];
+struct object_table objects[MAX_OBJECTS];
+__u32 chunk_starts[MAX_CHUNKS];
+struct world worlds[MAX_WORLDS];
+__u64 counts[EVENT_COUNTS];
+
+#define MAP(map_type, key_type, value_type, entries, flags)                                        \
+    struct {                                                                                       \
+        __uint(type, BPF_MAP_TYPE_##map_type);                                                     \
+        __type(key, key_type);                                                                     \
+        __type(value, value_type);                                                                 \
+        __uint(max_entries, entries);                                                              \
+        __uint(map_flags, flags);                                                                  \
+    }
+
+struct site_key {
+    code_t code;
+    __u32 serial;
+    __u32 call;
+};
+
+/* What one rank remembers of one call site. Losing it costs a little accuracy, but no sum. */
+struct site {
+    __u64 first_ns, last_entry_ns, last_seen_ns;
+    __u64 phase_began_ns, phase_ns;
+    __u64 interval_began_ns, interval_ended_ns;
+    __u32 calls, samples;
+    __s32 partner;
+    __u32 span_counted;
+};
+
+struct counter_readings {
+    struct bpf_perf_event_value values[MAX_COUNTERS];
+    __u64 ns;
+    __u32 serial;
+};
+
+MAP(TASK_STORAGE, int, struct member, 0, BPF_F_NO_PREALLOC) members SEC(".maps");
+MAP(ARRAY, __u32, struct rank, 1, BPF_F_MMAPABLE) ranks SEC(".maps");
+MAP(ARRAY, __u32, struct address_space, 1, BPF_F_MMAPABLE) spaces SEC(".maps");
+MAP(HASH, struct rank_key, __u32, 1, 0) rank_slots SEC(".maps");
+MAP(HASH, __u32, struct unwind_chunk, MAX_CHUNKS, BPF_F_NO_PREALLOC) chunks SEC(".maps");
+MAP(LRU_HASH, struct site_key, struct site, 1, 0) sites SEC(".maps");
+MAP(HASH, struct tally_key, struct tally_value, 1, 0) even_tallies SEC(".maps");
+MAP(HASH, struct tally_key, struct tally_value, 1, 0) odd_tallies SEC(".maps");
+MAP(HASH, struct walk_key, struct walk_digest, 256, BPF_F_NO_PREALLOC) walks SEC(".maps");
+MAP(PERCPU_ARRAY, __u32, struct counter_readings, 1, 0) readings SEC(".maps");
+MAP(PERF_EVENT_ARRAY, __u32, __u32, 1, 0) counters SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+    __uint(max_entries, 1 << 16);
+} notices SEC(".maps");
+
+#endif

@@ -1,0 +1,37 @@
+/* The facts of one job, as an SQLite database in memory, and safe evaluation of rules over it. */
+#ifndef APA_KB_FACTS_H
+#define APA_KB_FACTS_H
+
+#include "kb/base.h"
+
+#include <sqlite3.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
+
+typedef struct Facts Facts;
+
+Facts *facts_new(void);
+void facts_free(Facts *facts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Facts, facts_free)
+
+/*
+ * Binds apa's own `sql`, with one letter of `types` for each value: i for int, l for int64_t,
+ * d for double (NaN is NULL) and s for text (NULL is NULL). The statement stays the facts' own.
+ */
+sqlite3_stmt *facts_query(Facts *facts, const char *sql, const char *types, ...);
+
+/* Runs a statement from facts_query() that returns no rows. */
+#define FACTS_RUN(facts, ...) sqlite3_step(facts_query(facts, __VA_ARGS__))
+
+/* Compiles SQL that holds text from a rule: it can only read, and only for so long. */
+sqlite3_stmt *facts_prepare_rule(Facts *facts, GError **error, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* Whether a rule's statement gave one more row. An error ends it too. */
+bool facts_step_rule(Facts *facts, sqlite3_stmt *statement, GError **error);
+
+/* NaN for NULL. */
+double facts_number(sqlite3_stmt *statement, int column);
+
+#endif

@@ -1,0 +1,294 @@
+#include "user/agent.h"
+
+#include "kb/engine/knowledge.h"
+#include "user/clock.h"
+#include "user/collect/collect.h"
+#include "user/collect/stacks.h"
+#include "user/kernel/calibrate.h"
+#include "user/kernel/counters.h"
+#include "user/kernel/links.h"
+#include "user/probes/governor.h"
+
+#include <unistd.h>
+
+/* Steps start close together, to find the phase, and then draw apart as the job goes on. */
+#define FIRST_STEP_NS (60 * NS_PER_MS)
+#define EARLY_STEP_NS (500 * NS_PER_MS)
+#define LONGEST_STEP_NS (5 * NS_PER_S)
+#define FIRST_REPORT_NS (400 * NS_PER_MS)
+
+#define DEFAULT_SNAPSHOTS 12
+#define SNAPSHOT_EVERY 3
+#define UNWINDING_FROM_NS (10 * NS_PER_S) /* a shorter job has its stacks unwound at the end */
+
+#define LAST_ANSWERS_MS 10000
+#define TABLES_AT_ATTACH_MS 2000
+
+struct Agent {
+    Api *api;
+    Summary *summary;
+    Kernel *kernel;
+    GPtrArray *counters;
+    Ticks *ticks;
+    Objects *objects;
+    Job *job;
+    Budget budget;
+    Governor *governor;
+    Collector collector;
+    Stacks *stacks;
+    SummarySink *sink;
+    void *data;
+    uint64_t busy_since_ns; /* when the present ranks began */
+    guint next_step, next_send;
+};
+
+static void settle_budget(Agent *agent)
+{
+    uint64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - ticks_parallel_ns(agent->ticks) +
+                      reader_cpu_ns(agent->objects->quick) + reader_cpu_ns(agent->objects->slow) +
+                      process_cpu_ns(getppid());
+    budget_settle(&agent->budget, agent->job, cpu_ns, agent->summary);
+}
+
+static void refresh(void *data)
+{
+    Agent *agent = data;
+    settle_budget(agent);
+    governor_settle(agent->governor);
+    if (!collect(&agent->collector))
+        return;
+    for (guint at = agent->job->processes->len; at--;) {
+        Process *process = agent->job->processes->pdata[at];
+        if (process->gone)
+            job_remove(agent->job, process);
+    }
+}
+
+static void send_summary(Agent *agent, bool last)
+{
+    g_autoptr(GBytes) bytes = summary_pack(agent->summary);
+    /* Each summary tells the size of the one before it, and the last one its own too. */
+    if (last) {
+        summary_count(agent->summary, EVENT(BYTES_SENT), g_bytes_get_size(bytes));
+        g_bytes_unref(bytes);
+        bytes = summary_pack(agent->summary);
+    }
+    if (!agent->sink(bytes, last, agent->data))
+        return;
+    summary_clear(agent->summary);
+    summary_count(agent->summary, EVENT(BYTES_SENT), g_bytes_get_size(bytes));
+}
+
+/* Runs a little after a step, when the reader has described the new code. */
+static gboolean on_send(gpointer data)
+{
+    Agent *agent = data;
+    agent->next_send = 0;
+    send_summary(agent, false);
+    return G_SOURCE_REMOVE;
+}
+
+static void report(Agent *agent)
+{
+    if (!budget_affords_switches(&agent->budget) && kernel_watches_switches(agent->kernel)) {
+        kernel_stop_watching_switches(agent->kernel);
+        summary_add_gap(agent->summary, "time off the CPU",
+                        "the ranks switch too often to follow within the budget");
+    }
+    ticks_restart(agent->ticks, budget_tick_period_ns(&agent->budget));
+    if (agent->budget.elapsed_ns > UNWINDING_FROM_NS && budget_credit_ns(&agent->budget) > 0)
+        stacks_unwind(agent->stacks, 2);
+    places_describe(agent->collector.places);
+    if (reader_is_idle(agent->objects->slow))
+        send_summary(agent, false);
+    else if (!agent->next_send)
+        agent->next_send = g_timeout_add(FIRST_STEP_NS / NS_PER_MS, on_send, agent);
+}
+
+static gboolean on_step(gpointer data);
+
+static void schedule_step(Agent *agent)
+{
+    uint64_t age = now_ns() - agent->busy_since_ns;
+    uint64_t wait = age < FIRST_REPORT_NS ? MAX(FIRST_STEP_NS, 2 * age)
+                                          : CLAMP(age / 3, EARLY_STEP_NS, LONGEST_STEP_NS);
+    /* With a smaller budget the agent's own work must shrink too. */
+    wait = (uint64_t)((double)wait * CLAMP(0.005 / agent->budget.share, 1, 10));
+    g_clear_handle_id(&agent->next_step, g_source_remove);
+    agent->next_step = g_timeout_add(wait / NS_PER_MS, on_step, agent);
+}
+
+static gboolean on_step(gpointer data)
+{
+    Agent *agent = data;
+    agent->next_step = 0;
+    refresh(agent);
+    ticks_set_alert(agent->ticks, agent->budget.ranks < MAX(1, agent->job->processes->len));
+    if (now_ns() - agent->busy_since_ns >= FIRST_REPORT_NS)
+        report(agent);
+    governor_step(agent->governor);
+    schedule_step(agent);
+    return G_SOURCE_REMOVE;
+}
+
+static void on_notice(const struct notice *notice, void *data)
+{
+    Agent *agent = data;
+    if (notice->kind != NOTICE_BEGAN && notice->kind != NOTICE_GONE) {
+        governor_take_notice(agent->governor, notice);
+        return;
+    }
+    Process *process = job_process_by_serial(agent->job, notice->serial);
+    if (!process)
+        return;
+    if (notice->kind == NOTICE_GONE) {
+        ticks_read(agent->ticks);
+        process->gone = true;
+        ticks_set_alert(agent->ticks, true);
+    } else {
+        job_note_began(agent->job, process);
+    }
+    /* The budget's clock runs only while ranks do. */
+    if (!agent->budget.ranks != !job_running_ranks(agent->job)) {
+        settle_budget(agent);
+        agent->busy_since_ns = now_ns();
+        schedule_step(agent);
+    }
+    if (process->gone)
+        governor_reconsider(agent->governor);
+}
+
+static bool on_mapping(pid_t pid, const MappedCode *code, void *data)
+{
+    return job_add_mapping(((Agent *)data)->job, pid, code);
+}
+
+static void on_stack(const StackCopy *copy, void *data)
+{
+    stacks_add(((Agent *)data)->stacks, copy);
+}
+
+static void on_loss(uint64_t records, void *data)
+{
+    Agent *agent = data;
+    summary_count(agent->summary, EVENT(LOST_RECORDS), records);
+    job_rescan(agent->job);
+}
+
+static void on_job_change(void *data)
+{
+    governor_reconsider(((Agent *)data)->governor);
+}
+
+static void wait_for(const Reader *reader, unsigned most_ms)
+{
+    bool late = false;
+    guint deadline = g_timeout_add(most_ms, raise_flag, &late);
+    while (!reader_is_idle(reader) && !late)
+        g_main_context_iteration(NULL, TRUE);
+    g_source_remove(deadline);
+}
+
+static void set_control(volatile struct control *control, const Wire__Start *start)
+{
+    control->origin_ns = now_ns();
+    control->min_wait_ns = start->min_wait_ns;
+    control->slice_ns = start->slice_ns;
+    control->merge_gap_ns = start->merge_gap_ns;
+    control->threshold_ppm = (uint32_t)(start->phase_share * 1e6);
+    control->snapshots_left = start->stacks ? (int32_t)start->stacks : DEFAULT_SNAPSHOTS;
+    control->snapshot_every = start->stacks ? SNAPSHOT_EVERY : 0;
+}
+
+static bool build(Agent *agent, const Wire__Start *start, GError **error)
+{
+    Owner owner;
+    if (!proc_owner(start->pid, &owner))
+        return FAIL(error, "there is no process %d. Give the PID of a running launcher.", start->pid);
+    if (!(agent->api = api_new_shipped(error)) ||
+        !(agent->kernel = kernel_new(agent->api, on_notice, agent, error)) ||
+        !(agent->objects = objects_new(agent->api, agent->kernel, owner, agent->summary, error)))
+        return false;
+    agent->counters = counters_open(agent->kernel, agent->summary);
+    agent->ticks = ticks_new(agent->kernel, (TickHandlers){on_mapping, on_stack, on_loss, agent}, error);
+    if (!agent->ticks)
+        return false;
+    calibrate(agent->kernel, agent->ticks);
+    agent->budget = budget_new(start->budget, agent->kernel->control->interrupt_ns);
+    agent->job = job_new(agent->objects, on_job_change, agent);
+    agent->governor = governor_new(agent->job, &agent->budget, refresh, agent);
+    agent->collector = (Collector){agent->job, governor_sites(agent->governor),
+                                   places_new(agent->objects, agent->summary)};
+    agent->stacks = stacks_new(agent->job, agent->collector.places);
+    return true;
+}
+
+Agent *agent_new(const Wire__Start *start, SummarySink *sink, void *data, GError **error)
+{
+    Agent *agent = g_new(Agent, 1);
+    *agent = (Agent){.summary = summary_new(), .sink = sink, .data = data};
+    if (!build(agent, start, error) || !job_start(agent->job, start->pid, start->running, error)) {
+        agent_free(agent);
+        return NULL;
+    }
+    if (start->running)
+        wait_for(agent->objects->quick, TABLES_AT_ATTACH_MS);
+    summary_add_node(agent->summary, g_get_host_name());
+    set_control(agent->kernel->control, start);
+    ticks_restart(agent->ticks, budget_tick_period_ns(&agent->budget));
+    job_begin_running(agent->job);
+    settle_budget(agent);
+    agent->busy_since_ns = now_ns();
+    schedule_step(agent);
+    return agent;
+}
+
+void agent_finish(Agent *agent)
+{
+    kernel_read_notices(agent->kernel);
+    settle_budget(agent);
+    uint64_t now = now_ns();
+    FOR_EACH (Process, process, agent->job->processes)
+        if (process->began && !process->state->ended_ns) {
+            process->state->ended_ns = now;
+            process->finalized = true;
+        }
+    governor_stop(agent->governor);
+    ticks_read(agent->ticks);
+    /* Each of the two maps may hold tallies. */
+    for (int taken = 0, tries = 0; taken < 2 && tries < 100; tries++) {
+        taken += collect(&agent->collector);
+        g_usleep(100);
+    }
+    stacks_unwind(agent->stacks, UINT_MAX);
+    for (int round = 0; round < 2; round++) {
+        g_clear_handle_id(&agent->next_step, g_source_remove);
+        g_clear_handle_id(&agent->next_send, g_source_remove);
+        places_describe(agent->collector.places);
+        wait_for(agent->objects->slow, LAST_ANSWERS_MS / 2);
+    }
+    objects_stop(agent->objects);
+    send_summary(agent, true);
+}
+
+void agent_free(Agent *agent)
+{
+    g_clear_handle_id(&agent->next_step, g_source_remove);
+    g_clear_handle_id(&agent->next_send, g_source_remove);
+    if (agent->governor)
+        governor_stop(agent->governor);
+    if (agent->objects)
+        objects_stop(agent->objects);
+    g_clear_pointer(&agent->stacks, stacks_free);
+    g_clear_pointer(&agent->collector.places, places_free);
+    g_clear_pointer(&agent->governor, governor_free);
+    g_clear_pointer(&agent->job, job_free);
+    g_clear_pointer(&agent->ticks, ticks_free);
+    g_clear_pointer(&agent->counters, g_ptr_array_unref);
+    g_clear_pointer(&agent->objects, objects_free);
+    g_clear_pointer(&agent->kernel, kernel_free);
+    g_clear_pointer(&agent->api, api_free);
+    summary_free(agent->summary);
+    g_free(agent);
+    links_wait_closed();
+}

@@ -1,0 +1,9 @@
+/* Chooses for each rank the call site whose passes mark its iterations. */
+#ifndef APA_PROBES_MARKER_H
+#define APA_PROBES_MARKER_H
+
+#include "user/probes/plan.h"
+
+void markers_choose(const Plan *plan, const Job *job);
+
+#endif

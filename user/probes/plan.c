@@ -1,0 +1,114 @@
+#include "user/probes/plan.h"
+
+#define MAX_STEADY_SITES 48
+#define MAX_WINDOW_SITES 8
+
+/* A site of a hot function gets probes of its own if it takes this long and is called so rarely. */
+#define SLOW_SITE_NS (25 * NS_PER_MS)
+#define SLOW_GAP_NS (2 * NS_PER_MS)
+
+/* A function is to blame for a trip if it has one in this many of the last hits. */
+#define BLAME_ONE_IN 10
+
+/* A function that did not show among the last hits of a window this long is no longer hot. */
+#define COOLING_NS (500 * NS_PER_MS)
+
+static bool is_slow_site(const Site *site)
+{
+    uint64_t gaps = 0, gaps_ns = 0;
+    for (int bucket = 0; bucket < GAP_BUCKETS; bucket++) {
+        gaps += site->gaps[bucket].count;
+        gaps_ns += site->gaps[bucket].sum;
+    }
+    return site->on_call.offset && !site->hot && site->sampled_ns >= SLOW_SITE_NS &&
+           gaps_ns + site->timed_ns >= gaps * SLOW_GAP_NS;
+}
+
+bool plan_is_steady(const Plan *plan, const Site *site)
+{
+    return !plan->hot[site->call] || is_slow_site(site);
+}
+
+static enum probe_set_id set_of_function(const Plan *plan, unsigned call)
+{
+    const Objects *objects = plan->sites->objects;
+    Role role = api_role(objects->api, call);
+    if (role == ROLE_INIT || role == ROLE_FINALIZE)
+        return SET_LIFETIME;
+    if (!objects->calls_used[call])
+        return PROBE_SETS;
+    return plan->hot[call] ? SET_WINDOW : SET_STEADY;
+}
+
+static void add_functions(const Plan *plan, enum probe_set_id set, GArray *wanted)
+{
+    const Objects *objects = plan->sites->objects;
+    FOR_EACH (const Object, object, objects->by_id)
+        for (guint at = 0; at < object->probes->len; at++) {
+            const FunctionProbe *probe = &g_array_index(object->probes, FunctionProbe, at);
+            bool begins = api_role(objects->api, probe->call) == ROLE_INIT;
+            union probe_cookie cookie = {.call = probe->call,
+                                         .kind = begins ? PROBE_BEGUN : PROBE_FUNCTION,
+                                         .stepped = probe->stepped};
+            if (set_of_function(plan, probe->call) == set)
+                targets_add(plan->targets, wanted, (Probe){object, 0, probe->offset, cookie});
+        }
+}
+
+static void add_site_probe(const Plan *plan, const Site *site, SiteProbe probe,
+                           enum probe_kind kind, GArray *wanted)
+{
+    union probe_cookie cookie = {.site_offset = CODE_OFFSET(site->code),
+                                 .site_object = CODE_OBJECT(site->code),
+                                 .call = site->call,
+                                 .kind = kind,
+                                 .stepped = probe.stepped};
+    const Object *object = objects_get(plan->sites->objects, CODE_OBJECT(site->code));
+    targets_add(plan->targets, wanted, (Probe){object, 0, probe.offset, cookie});
+}
+
+GArray *plan_probes(const Plan *plan, enum probe_set_id set, GPtrArray *timed)
+{
+    GArray *wanted = g_array_new(FALSE, FALSE, sizeof(Probe));
+    add_functions(plan, set, wanted);
+    g_autoptr(GPtrArray) sites = sites_by_weight(plan->sites, plan->active_since_ns);
+    FOR_EACH (Site, site, sites) {
+        if (timed->len == (set == SET_STEADY ? MAX_STEADY_SITES : MAX_WINDOW_SITES))
+            break;
+        if (!site->after.offset || set != (plan_is_steady(plan, site) ? SET_STEADY : SET_WINDOW) ||
+            (set == SET_WINDOW && !site->sampled))
+            continue;
+        if (set == SET_STEADY && plan->hot[site->call])
+            add_site_probe(plan, site, site->on_call, PROBE_SITE, wanted);
+        add_site_probe(plan, site, site->after, PROBE_RETURN, wanted);
+        g_ptr_array_add(timed, site);
+    }
+    return wanted;
+}
+
+void plan_blame(Plan *plan, enum probe_set_id set, const union probe_cookie *hits, unsigned count,
+                uint64_t lasted_ns)
+{
+    unsigned entries[MAX_CALLS] = {0}, returns[MAX_CALLS] = {0}, most = 0;
+    for (unsigned at = 0; at < count; at++) {
+        unsigned call = hits[at].call;
+        (hits[at].kind == PROBE_RETURN ? returns : entries)[call]++;
+        most = MAX(most, entries[call] + returns[call]);
+    }
+    for (unsigned call = 0; set == SET_WINDOW && lasted_ns >= COOLING_NS && call < MAX_CALLS; call++)
+        plan->hot[call] &= entries[call] > 0;
+    for (unsigned at = 0; at < count; at++) {
+        unsigned call = hits[at].call, own = entries[call] + returns[call];
+        if (own < most && own * BLAME_ONE_IN < count)
+            continue;
+        Site *site = sites_find(plan->sites, CODE(hits[at].site_object, hits[at].site_offset), call);
+        /* Other paths lead through the instruction after the call, and they are the hot ones. */
+        bool strays = returns[call] > 2 * entries[call] + 2;
+        if (hits[at].kind == PROBE_RETURN && strays && site)
+            site->after = (SiteProbe){0};
+        else if (hits[at].kind == PROBE_SITE && !strays && site)
+            site->hot = true;
+        else if (hits[at].kind == PROBE_FUNCTION && !strays)
+            plan->hot[call] = true;
+    }
+}

@@ -1,0 +1,59 @@
+/* The call sites that samples and probes have shown, and where each can be probed. */
+#ifndef APA_PROBES_SITES_H
+#define APA_PROBES_SITES_H
+
+#include "user/job/objects.h"
+
+#define GAP_BUCKETS 48
+
+typedef struct {
+    uint32_t offset; /* 0 where there is none */
+    bool stepped;
+} SiteProbe;
+
+typedef struct {
+    code_t code;
+    unsigned call;
+    SiteProbe on_call, after;
+    bool sampled, repeated, asked;
+    bool hot;   /* a probe on its own call ran over the budget */
+    bool timed; /* probes have seen it return */
+    uint64_t last_active_ns;
+    uint64_t sampled_ns, timed_ns, calls;
+    struct tally_value gaps[GAP_BUCKETS]; /* from one call to the next, by bit length */
+    GHashTable *ranks;                    /* that have passed it */
+    uint64_t probed_since_ns[PROBE_SETS], probed_ns;
+} Site;
+
+typedef struct {
+    Objects *objects;
+    GHashTable *all;
+    unsigned repeated;
+    void (*on_placed)(void *data);
+    void *data;
+} Sites;
+
+Sites *sites_new(Objects *objects, void (*on_placed)(void *data), void *data);
+void sites_free(Sites *sites);
+
+Site *sites_find(const Sites *sites, code_t code, unsigned call);
+
+/* Returns whether the site has just become worth timing. */
+bool sites_take_notice(Sites *sites, const struct notice *notice);
+void sites_take_tally(Sites *sites, const struct tally_key *key, const struct tally_value *value);
+
+/* Asks where to probe the sites that are worth timing; `on_placed` follows. */
+void sites_place(Sites *sites);
+
+/* Those that were active since `since_ns`, the ones that take most time first. */
+GPtrArray *sites_by_weight(const Sites *sites, uint64_t since_ns);
+
+uint64_t site_weight_ns(const Site *site);
+
+/* The gap between calls in which the site spends most of its time, and how many were that long. */
+uint64_t site_long_gap_ns(const Site *site, uint64_t *count);
+
+/* How many gaps were shorter than `ns`. */
+uint64_t site_gaps_under(const Site *site, uint64_t ns);
+
+#endif

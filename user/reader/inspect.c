@@ -1,0 +1,97 @@
+#include "user/reader/inspect.h"
+
+#include "user/reader/names.h"
+
+/* Time in these belongs to the code that called them. */
+static bool is_runtime(const char *soname)
+{
+    static const char *const prefixes[] = {
+        "ld-linux",  "linux-vdso",  "libc.so",     "libm.so",     "libmvec.",  "libpthread.",
+        "libdl.",    "librt.",      "libgcc_s.",   "libstdc++.",  "libc++",    "libunwind.",
+        "libatomic", "libgfortran", "libquadmath", "libgomp.",    "libomp.",   "libiomp",
+        "libifcore", "libimf.",     "libsvml.",    "libintlc.",   "libirc.",   "libflang",
+    };
+    for (size_t at = 0; soname && at < G_N_ELEMENTS(prefixes); at++)
+        if (g_str_has_prefix(soname, prefixes[at]))
+            return true;
+    return false;
+}
+
+typedef struct {
+    const Api *api;
+    Inspection *found;
+    GHashTable *bindings; /* functions that count as calls only inside an MPI library */
+    bool has_bindings;
+} Search;
+
+static void note_abi(Search *search, const char *name, const GElf_Sym *symbol)
+{
+    FOR_EACH (const Abi, abi, search->api->abis)
+        if (g_str_equal(name, abi->symbol)) {
+            search->found->abi = abi_at + 1;
+            search->found->abi_symbol = symbol->st_value;
+        }
+}
+
+static void note_symbol(const char *name, const GElf_Sym *symbol, void *data)
+{
+    Search *search = data;
+    const Api *api = search->api;
+    Inspection *found = search->found;
+    unsigned call = call_of_symbol(api, name);
+    if (symbol->st_shndx == SHN_UNDEF) {
+        found->uses[call] = true;
+        return;
+    }
+    note_abi(search, name, symbol);
+    if (!call || GELF_ST_TYPE(symbol->st_info) != STT_FUNC)
+        return;
+    /* A user's own mpi_helper() is no MPI call; no user defines the profiling twins. */
+    bool is_twin = !g_ascii_strncasecmp(name, api->profiling_prefix, strlen(api->profiling_prefix));
+    bool is_c = is_c_binding(api, name);
+    g_hash_table_insert(is_twin || is_c ? found->calls : search->bindings,
+                        GSIZE_TO_POINTER(symbol->st_value), GUINT_TO_POINTER(call));
+    if (is_twin && is_c)
+        found->entries[call] = symbol->st_value;
+    if (is_twin && api_role(api, call) == ROLE_INIT) {
+        search->has_bindings = true;
+        found->implements_api |= is_c;
+    }
+}
+
+Inspection *inspect(const Api *api, ElfFile *file)
+{
+    Inspection *found = g_new0(Inspection, 1);
+    found->calls = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) bindings = g_hash_table_new(NULL, NULL);
+    Search search = {api, found, bindings};
+    bool is_program = elf_file_is_program(file);
+    elf_file_visit_symbols(file, SHT_DYNSYM, note_symbol, &search);
+    if (is_program)
+        elf_file_visit_symbols(file, SHT_SYMTAB, note_symbol, &search);
+
+    gpointer address, call;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, bindings);
+    while (search.has_bindings && g_hash_table_iter_next(&iterator, &address, &call))
+        if (!is_program || GPOINTER_TO_UINT(call) != CALL_OTHER)
+            g_hash_table_insert(found->calls, address, call);
+
+    /* A program with MPI linked in has its frames among its own, and imports nothing. */
+    if (is_program && found->implements_api)
+        memset(found->uses, true, sizeof found->uses);
+    else if (is_program)
+        found->kind = OBJECT_PROGRAM;
+    else if (search.has_bindings)
+        found->kind = OBJECT_MPI;
+    else if (is_runtime(elf_file_soname(file)))
+        found->kind = OBJECT_RUNTIME;
+    found->uses[CALL_NONE] = false;
+    return found;
+}
+
+void inspection_free(Inspection *inspection)
+{
+    g_hash_table_unref(inspection->calls);
+    g_free(inspection);
+}

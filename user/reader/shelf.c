@@ -1,0 +1,93 @@
+#include "user/reader/shelf.h"
+
+#include <unistd.h>
+
+typedef struct {
+    int handle;
+    char *path;
+    ElfFile *file;
+    Inspection *inspection;
+    Symbols *symbols;
+} Item;
+
+struct Shelf {
+    const Api *api;
+    GHashTable *items;
+};
+
+static void item_free(gpointer data)
+{
+    Item *item = data;
+    g_clear_pointer(&item->symbols, symbols_free);
+    g_clear_pointer(&item->inspection, inspection_free);
+    g_clear_pointer(&item->file, elf_file_close);
+    close(item->handle);
+    g_free(item->path);
+    g_free(item);
+}
+
+Shelf *shelf_new(const Api *api)
+{
+    Shelf *shelf = g_new(Shelf, 1);
+    *shelf = (Shelf){api, g_hash_table_new_full(NULL, NULL, NULL, item_free)};
+    return shelf;
+}
+
+void shelf_free(Shelf *shelf)
+{
+    g_hash_table_unref(shelf->items);
+    g_free(shelf);
+}
+
+const Api *shelf_api(const Shelf *shelf)
+{
+    return shelf->api;
+}
+
+void shelf_add(Shelf *shelf, uint32_t object, int handle, const char *path)
+{
+    Item item = {handle, g_strdup(path)};
+    g_hash_table_insert(shelf->items, GUINT_TO_POINTER(object), g_memdup2(&item, sizeof item));
+}
+
+static Item *item_of(const Shelf *shelf, uint32_t object)
+{
+    return g_hash_table_lookup(shelf->items, GUINT_TO_POINTER(object));
+}
+
+const char *shelf_path(const Shelf *shelf, uint32_t object)
+{
+    const Item *item = item_of(shelf, object);
+    return item ? item->path : "";
+}
+
+ElfFile *shelf_file(Shelf *shelf, uint32_t object)
+{
+    Item *item = item_of(shelf, object);
+    if (item && !item->file)
+        item->file = elf_file_open(item->handle, item->path);
+    return item ? item->file : NULL;
+}
+
+const Inspection *shelf_inspection(Shelf *shelf, uint32_t object)
+{
+    Item *item = item_of(shelf, object);
+    if (item && !item->inspection && shelf_file(shelf, object))
+        item->inspection = inspect(shelf->api, item->file);
+    return item ? item->inspection : NULL;
+}
+
+Symbols *shelf_symbols(Shelf *shelf, uint32_t object)
+{
+    Item *item = item_of(shelf, object);
+    if (item && !item->symbols && shelf_file(shelf, object))
+        item->symbols = symbols_new(item->file);
+    return item ? item->symbols : NULL;
+}
+
+void shelf_put_away(Shelf *shelf, uint32_t object)
+{
+    Item *item = item_of(shelf, object);
+    if (item)
+        g_clear_pointer(&item->file, elf_file_close);
+}
