@@ -6,6 +6,12 @@
 #include "bpf/messages.h"
 #include "bpf/phases.h"
 
+static __always_inline struct probe_set *set_of(__u64 index)
+{
+    OPAQUE(index);
+    return index < PROBE_SETS ? &control.sets[index] : &control.sets[0];
+}
+
 VERIFIED_ONCE int read_argument(const struct arguments *arguments, __u32 call, __u32 which,
                                 __u64 *value)
 {
@@ -152,6 +158,20 @@ VERIFIED_ONCE int call_match(struct rank *rank, __u64 left)
     return 0;
 }
 
+/* From one return to the next, less the probes' cost, is the loop as it runs without probes. */
+static __always_inline void count_cycle(struct rank *rank, __u64 left)
+{
+    const struct open_call *open = &rank->open;
+    struct site *site = site_find(rank->serial, &open->place);
+    if (!site)
+        return;
+    if (site->returned_ns >= set_of(open->set)->opened_ns)
+        tally_many(rank, TALLY_CYCLE, &open->place, 0, left - open->entered_ns,
+                   without_probes(rank, left - site->returned_ns, site->cost_mark_ns));
+    site->last_seen_ns = site->returned_ns = left;
+    site->cost_mark_ns = rank->cost_ns[COST_PROBES];
+}
+
 /* Ends the open call. `left` is 0 where no probe saw it return: then samples alone time it. */
 VERIFIED_ONCE int call_close(struct rank *rank, __u64 left)
 {
@@ -164,9 +184,7 @@ VERIFIED_ONCE int call_close(struct rank *rank, __u64 left)
         if (open->sampled_ns)
             tally(rank, TALLY_SAMPLED_IN_TIMED, &open->place, 0, open->sampled_ns);
         phase_charge(rank, &open->place, left, ns, false);
-        struct site *site = site_find(rank->serial, &open->place);
-        if (site)
-            site->last_seen_ns = left;
+        count_cycle(rank, left);
     } else if (open->sampled_ns) {
         phase_charge(rank, &open->place, rank->accounted_ns, open->sampled_ns, true);
     }
@@ -209,8 +227,9 @@ VERIFIED_ONCE int call_count(struct rank *rank, __u64 probed_since)
     if (same_place(place, &rank->marker))
         phase_pass_marker(rank, site, now, probed_since);
     else
-        site->span_counted = false;
-    site->last_entry_ns = site->last_seen_ns = now;
+        site->is_marker = false;
+    site->last_boundary_ns = site->last_seen_ns;
+    site->last_seen_ns = now;
     return 0;
 }
 

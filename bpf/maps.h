@@ -29,12 +29,13 @@ struct site_key {
 
 /* What one rank remembers of one call site. Losing it costs a little accuracy, but no sum. */
 struct site {
-    __u64 first_ns, last_entry_ns, last_seen_ns;
+    __u64 first_ns, last_seen_ns, last_boundary_ns;
+    __u64 returned_ns, cost_mark_ns; /* at its last timed return */
     __u64 phase_began_ns, phase_ns;
     __u64 interval_began_ns, interval_ended_ns;
     __u32 calls, samples;
     __s32 partner;
-    __u32 span_counted;
+    __u32 is_marker;
 };
 
 struct counter_readings {

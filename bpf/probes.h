@@ -7,12 +7,6 @@
 /* How far the probe that times a call's return may lie behind it. */
 #define RETURN_PROBE_REACH 128
 
-static __always_inline struct probe_set *set_of(__u64 index)
-{
-    OPAQUE(index);
-    return index < PROBE_SETS ? &control.sets[index] : &control.sets[0];
-}
-
 /* Where the call came from: its return address, or the user's code above a binding or a tool. */
 static __always_inline bool find_caller(struct rank *rank, __u8 call)
 {

@@ -275,6 +275,7 @@ struct rank {
     struct abi abi;
     struct place marker;
     __u64 marker_gap_ns; /* closer passes of the marker belong to one phase */
+    __u64 marker_unprobed; /* only windows see it */
 
     __u64 busy; /* programs now at work on this rank */
     __u64 began_ns, ended_ns;
@@ -288,10 +289,12 @@ struct rank {
     __u32 off_state;
     __u32 tick_count;
 
-    __u64 phase_began_ns, phase_mpi_ns, phase_length_ns;
+    __u64 phase_began_ns, phase_mpi_ns, phase_length_ns, span_until_ns;
+    __u64 phase_cost_mark_ns;
 
     __u64 cost_ns[COST_SOURCES];
     __u64 steady_cost_ns;
+    __u64 mpi_ns;
     __u64 repaid_ns[PROBE_SETS];
     __u64 recent_hits[PROBE_SETS][RECENT_HITS];
     __u32 hit_count[PROBE_SETS];
@@ -357,6 +360,7 @@ enum tally_kind {
     TALLY_PHASE_MPI,
     TALLY_INTERVAL,
     TALLY_COUNTER,
+    TALLY_CYCLE,
     TALLY_GAP,
     TALLY_KINDS
 };

@@ -22,6 +22,7 @@ VERIFIED_ONCE int account(struct rank *rank, const struct place *place, __u32 st
         return 0;
     }
     tally(rank, TALLY_SAMPLED, place, state, ns);
+    rank->mpi_ns += ns;
     struct site *site = site_get(rank->serial, place);
     if (site && state <= CPU_KERNEL && !site->samples++)
         notify(NOTICE_SITE_SAMPLED, rank->serial, place->code, place->call);

@@ -7,19 +7,22 @@
 #include "user/kernel/calibrate.h"
 #include "user/kernel/counters.h"
 #include "user/kernel/links.h"
+#include "user/kernel/period.h"
 #include "user/probes/governor.h"
 
 #include <unistd.h>
 
 /* Steps start close together, to find the phase, and then draw apart as the job goes on. */
-#define FIRST_STEP_NS (60 * NS_PER_MS)
-#define EARLY_STEP_NS (500 * NS_PER_MS)
+#define FIRST_STEP_NS (80 * NS_PER_MS)
+#define USUAL_STEP_NS (2 * NS_PER_S)
 #define LONGEST_STEP_NS (5 * NS_PER_S)
 #define FIRST_REPORT_NS (400 * NS_PER_MS)
 
 #define DEFAULT_SNAPSHOTS 12
 #define SNAPSHOT_EVERY 3
-#define UNWINDING_FROM_NS (10 * NS_PER_S) /* a shorter job has its stacks unwound at the end */
+#define SHORT_JOB_NS (10 * NS_PER_S) /* such a job has its stacks unwound at the end */
+#define FEWEST_PHASES 4
+#define RETUNE_PERIODS 35
 
 #define LAST_ANSWERS_MS 10000
 #define TABLES_AT_ATTACH_MS 2000
@@ -39,11 +42,13 @@ struct Agent {
     SummarySink *sink;
     void *data;
     uint64_t busy_since_ns; /* when the present ranks began */
-    guint next_step, next_send;
+    uint64_t phase_ns;
+    guint next_step, next_send, next_retune;
 };
 
-static void settle_budget(Agent *agent)
+static void settle_budget(void *data)
 {
+    Agent *agent = data;
     uint64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - ticks_parallel_ns(agent->ticks) +
                       reader_cpu_ns(agent->objects->quick) + reader_cpu_ns(agent->objects->slow) +
                       process_cpu_ns(getppid());
@@ -88,6 +93,31 @@ static gboolean on_send(gpointer data)
     return G_SOURCE_REMOVE;
 }
 
+static gboolean on_retune(gpointer data);
+
+/* With no phase to go by, a short job gets a new period often, so that none aliases for long. */
+static void retune_ticks(Agent *agent)
+{
+    struct tally_value *phases = &agent->collector.phases;
+    if (phases->count >= FEWEST_PHASES) {
+        agent->phase_ns = phases->sum / phases->count;
+        *phases = (struct tally_value){0};
+    }
+    uint64_t period_ns = budget_tick_period_ns(&agent->budget);
+    ticks_restart(agent->ticks, period_ns, agent->phase_ns);
+    g_clear_handle_id(&agent->next_retune, g_source_remove);
+    if (agent->budget.ranks && agent->budget.elapsed_ns < SHORT_JOB_NS &&
+        !period_can_suit(period_ns, agent->phase_ns))
+        agent->next_retune = g_timeout_add(RETUNE_PERIODS * period_ns / NS_PER_MS, on_retune, agent);
+}
+
+static gboolean on_retune(gpointer data)
+{
+    ((Agent *)data)->next_retune = 0;
+    retune_ticks(data);
+    return G_SOURCE_REMOVE;
+}
+
 static void report(Agent *agent)
 {
     if (!budget_affords_switches(&agent->budget) && kernel_watches_switches(agent->kernel)) {
@@ -95,8 +125,7 @@ static void report(Agent *agent)
         summary_add_gap(agent->summary, "time off the CPU",
                         "the ranks switch too often to follow within the budget");
     }
-    ticks_restart(agent->ticks, budget_tick_period_ns(&agent->budget));
-    if (agent->budget.elapsed_ns > UNWINDING_FROM_NS && budget_credit_ns(&agent->budget) > 0)
+    if (agent->budget.elapsed_ns > SHORT_JOB_NS && budget_credit_ns(&agent->budget) > 0)
         stacks_unwind(agent->stacks, 2);
     places_describe(agent->collector.places);
     if (reader_is_idle(agent->objects->slow))
@@ -110,8 +139,8 @@ static gboolean on_step(gpointer data);
 static void schedule_step(Agent *agent)
 {
     uint64_t age = now_ns() - agent->busy_since_ns;
-    uint64_t wait = age < FIRST_REPORT_NS ? MAX(FIRST_STEP_NS, 2 * age)
-                                          : CLAMP(age / 3, EARLY_STEP_NS, LONGEST_STEP_NS);
+    uint64_t wait = age < FIRST_REPORT_NS ? MAX(FIRST_STEP_NS, 3 * age / 2)
+                                          : CLAMP(age / 20, MIN(2 * age, USUAL_STEP_NS), LONGEST_STEP_NS);
     /* With a smaller budget the agent's own work must shrink too. */
     wait = (uint64_t)((double)wait * CLAMP(0.005 / agent->budget.share, 1, 10));
     g_clear_handle_id(&agent->next_step, g_source_remove);
@@ -124,7 +153,10 @@ static gboolean on_step(gpointer data)
     agent->next_step = 0;
     refresh(agent);
     ticks_set_alert(agent->ticks, agent->budget.ranks < MAX(1, agent->job->processes->len));
-    if (now_ns() - agent->busy_since_ns >= FIRST_REPORT_NS)
+    bool reports = now_ns() - agent->busy_since_ns >= FIRST_REPORT_NS;
+    if (reports || agent->collector.phases.count >= FEWEST_PHASES)
+        retune_ticks(agent);
+    if (reports)
         report(agent);
     governor_step(agent->governor);
     schedule_step(agent);
@@ -215,6 +247,8 @@ static bool build(Agent *agent, const Wire__Start *start, GError **error)
         return false;
     calibrate(agent->kernel, agent->ticks);
     agent->budget = budget_new(start->budget, agent->kernel->control->interrupt_ns);
+    agent->objects->on_last_table = settle_budget;
+    agent->objects->last_table_data = agent;
     agent->job = job_new(agent->objects, on_job_change, agent);
     agent->governor = governor_new(agent->job, &agent->budget, refresh, agent);
     agent->collector = (Collector){agent->job, governor_sites(agent->governor),
@@ -235,7 +269,7 @@ Agent *agent_new(const Wire__Start *start, SummarySink *sink, void *data, GError
         wait_for(agent->objects->quick, TABLES_AT_ATTACH_MS);
     summary_add_node(agent->summary, g_get_host_name());
     set_control(agent->kernel->control, start);
-    ticks_restart(agent->ticks, budget_tick_period_ns(&agent->budget));
+    retune_ticks(agent);
     job_begin_running(agent->job);
     settle_budget(agent);
     agent->busy_since_ns = now_ns();
@@ -273,6 +307,7 @@ void agent_finish(Agent *agent)
 
 void agent_free(Agent *agent)
 {
+    g_clear_handle_id(&agent->next_retune, g_source_remove);
     g_clear_handle_id(&agent->next_step, g_source_remove);
     g_clear_handle_id(&agent->next_send, g_source_remove);
     if (agent->governor)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define TYPICAL_TICK_S 0.0103
+#define FEWEST_RAPID_CALLS 10
 #define MEASURED_MARGIN 0.005
 
 const char *const part_names[PARTS] = {"late_send", "late_receive", "late_arrival", "transfer",
@@ -35,6 +36,27 @@ double rank_useful_s(const Rank *rank)
 double rank_tick_s(const Rank *rank)
 {
     return rank->ticks ? rank->ticks_s / rank->ticks : TYPICAL_TICK_S;
+}
+
+double site_typical_s(const Site *site)
+{
+    double calls = 0, before = 0;
+    for (int bucket = 0; bucket < LATENCY_BUCKETS; bucket++)
+        calls += site->latencies[bucket];
+    for (int bucket = 0; calls && bucket < LATENCY_BUCKETS; bucket++) {
+        before += site->latencies[bucket];
+        if (2 * before >= calls)
+            return site->latencies_s[bucket] / site->latencies[bucket];
+    }
+    /* Where no return was probed, a call still cannot outlast the gap to the next. */
+    return site->rapid_calls > site->calls / 2 && site->rapid_calls >= FEWEST_RAPID_CALLS
+               ? site->rapid_s / site->rapid_calls
+               : NAN;
+}
+
+double site_mean_bytes(const Site *site)
+{
+    return site->sized_calls > site->calls / 2 ? site->bytes / site->sized_calls : NAN;
 }
 
 static void estimate_usages(const Analysis *analysis)

@@ -44,7 +44,8 @@ typedef struct {
     const Wire__CallPath *path;
     GPtrArray *usages;
     double seconds;
-    double sized_calls, bytes;
+    double calls, sized_calls, bytes; /* that probes saw */
+    double rapid_calls, rapid_s;      /* those that the next call followed within microseconds */
     double latencies[LATENCY_BUCKETS], latencies_s[LATENCY_BUCKETS]; /* by bit length in ns */
 } Site;
 
@@ -53,7 +54,7 @@ typedef struct {
     Rank *rank;
     Site *site;
     Evidence evidence;
-    double calls, receives, sends;
+    double receives, sends;
     double matched_s, matched_calls, judged_s, judged;
     GArray *probed_waits, *judged_waits; /* of Wait */
     GArray *intervals;                   /* of Span */
@@ -95,6 +96,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
 Rank *analysis_rank(const Analysis *analysis, int number);
 double rank_useful_s(const Rank *rank);
 double rank_tick_s(const Rank *rank);
+
+/* Each is NaN where no probe saw it. */
+double site_typical_s(const Site *site);
+double site_mean_bytes(const Site *site);
 
 /* The stages, in their order. */
 void analysis_gather(Analysis *analysis);

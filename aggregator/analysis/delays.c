@@ -6,7 +6,7 @@
 
 #define ERAS 128
 #define MAX_COMPARED 16 /* waiters, and culprits */
-#define SIGMAS 2.5      /* by which extra time must stand out from the noise of sampling */
+#define SIGMAS 3        /* by which extra time must stand out from the noise of sampling */
 #define LEAST_EXPLAINED 0.1
 #define WELL_EXPLAINED 0.8 /* extra work of this share of the wait is taken to be all of it */
 
@@ -150,10 +150,14 @@ static void add_profile(Comparison *comparison, const Rank *rank, double weight)
     }
 }
 
-/* A sample falls into a function or not, so one that takes most of the time has little noise. */
+/*
+ * Aligned ticks can make the two sides err in opposite directions. Even so, a function that takes
+ * nearly all of the time on both has little noise.
+ */
 static bool stands_out(const Difference *function, double window_s)
 {
-    double variance = function->variance * CLAMP(1 - function->own_s / window_s, 0.1, 1);
+    double both_s = 2 * function->own_s - function->extra_s;
+    double variance = function->variance * CLAMP(2 * window_s / both_s - 1, 0.05, 1);
     return function->extra_s > SIGMAS * sqrt(variance);
 }
 
@@ -189,6 +193,14 @@ static void add_delays(const Comparison *comparison, Wait blame, double each_wai
     }
 }
 
+static double own_wait_s(const Site *site, Part part, const Rank *rank)
+{
+    double seconds = 0;
+    FOR_EACH (const Usage, usage, site->usages)
+        seconds += usage->rank == rank ? usage->parts[part].seconds : 0;
+    return seconds;
+}
+
 static void compare(const Analysis *analysis, const Site *site, Wait blame, GArray *delays)
 {
     g_autoptr(GArray) sums = sum_waits(site, blame.part, blame.culprit);
@@ -210,7 +222,9 @@ static void compare(const Analysis *analysis, const Site *site, Wait blame, GArr
         add_profile(&comparison, analysis_rank(analysis, waiters[at].culprit), -weight);
         each_waited_s += weight * waiters[at].seconds;
     }
-    add_delays(&comparison, blame, each_waited_s, delays);
+    /* Ranks that delay each other equally differ in their totals by chance alone. */
+    if (own_wait_s(site, blame.part, culprit) < WELL_EXPLAINED * each_waited_s)
+        add_delays(&comparison, blame, each_waited_s, delays);
 }
 
 GArray *site_delays(const Analysis *analysis, const Site *site, Part part)

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#define UNDISTORTED_CALL_S 20e-6
 #define FEWEST_CALLS_TO_EXTEND 8
 #define PROGRAM_DRIFT 0.01 /* how unlike the probed time the rest may be, even in a steady loop */
-#define AGREEMENT_SIGMAS 2.5
+#define AGREEMENT_SIGMAS 3
+#define STEADY_LOOP 0.8
 
 bool calls_are_distorted(const Evidence *evidence)
 {
@@ -32,9 +32,12 @@ Estimate estimate_time(const Evidence *evidence)
     if (e->timed_calls < FEWEST_CALLS_TO_EXTEND || calls_are_distorted(e) || !(probed_s > 0))
         return by_samples;
 
-    double scale = unseen_s / probed_s, extended_s = e->timed_s * scale;
+    /* Whole turns are free of a window's ragged edges, but miss a pause before or after a loop. */
+    double share = e->cycles_s >= STEADY_LOOP * probed_s ? e->in_cycles_s / e->cycles_s
+                                                         : e->timed_s / probed_s;
+    double scale = unseen_s / probed_s, extended_s = unseen_s * MIN(share, 1);
     double spread = MAX(0, e->timed_squares - e->timed_s * e->timed_s / e->timed_calls);
-    double edge_s = e->timed_s / e->timed_calls / 2;
+    double edge_s = e->timed_s / e->timed_calls / 4;
     double extended_variance = (spread + edge_s * edge_s) * scale * (1 + scale) +
                                pow(PROGRAM_DRIFT * extended_s, 2);
     double sample_variance =

@@ -110,9 +110,17 @@ static void note_at_site(Usage *usage, const Tally *tally)
         g_array_append_val(usage->judged_waits, wait);
         break;
     case KIND(SIZE):
-        usage->calls += count;
+        usage->site->calls += count;
         usage->site->sized_calls += tally->index ? count : 0;
         usage->site->bytes += (double)tally->sum;
+        break;
+    case KIND(CYCLE):
+        usage->evidence.cycles_s += seconds;
+        usage->evidence.in_cycles_s += seconds_of(tally->count);
+        break;
+    case KIND(RAPID):
+        usage->site->rapid_calls += count;
+        usage->site->rapid_s += seconds;
         break;
     case KIND(LATENCY):
         note_latency(usage, tally);
@@ -159,7 +167,7 @@ void analysis_gather(Analysis *analysis)
         if (tally->rank == NO_RANK)
             continue;
         bool at_site = (tally->kind >= KIND(SAMPLED) && tally->kind <= KIND(LATE_ARRIVAL)) ||
-                       tally->kind == KIND(INTERVAL);
+                       tally->kind == KIND(INTERVAL) || tally->kind == KIND(CYCLE) || tally->kind == KIND(RAPID);
         Usage *usage = at_site ? usage_for(analysis, usages, tally) : NULL;
         if (usage)
             note_at_site(usage, tally);

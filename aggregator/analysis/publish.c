@@ -8,28 +8,6 @@
 /* The causes of a wait that is smaller than this share of the job are not looked for. */
 #define WORTH_EXPLAINING 0.001
 
-double site_typical_s(const Site *site)
-{
-    double calls = 0, before = 0;
-    for (int bucket = 0; bucket < LATENCY_BUCKETS; bucket++)
-        calls += site->latencies[bucket];
-    for (int bucket = 0; calls && bucket < LATENCY_BUCKETS; bucket++) {
-        before += site->latencies[bucket];
-        if (2 * before >= calls)
-            return site->latencies_s[bucket] / site->latencies[bucket];
-    }
-    return NAN;
-}
-
-double site_mean_bytes(const Site *site)
-{
-    double calls = 0;
-    FOR_EACH (const Usage, usage, site->usages)
-        calls += usage->calls;
-    /* Where the size of most calls is unknown, so is the mean. */
-    return site->sized_calls > calls / 2 ? site->bytes / site->sized_calls : NAN;
-}
-
 static double line_of(const Wire__Place *place)
 {
     return place->line ? (double)place->line : NAN;

@@ -8,8 +8,4 @@
 /* A site or a line of code is known there by the ID of its place. */
 Facts *analysis_publish(const Analysis *analysis);
 
-/* Each is NaN where no probe saw it. */
-double site_typical_s(const Site *site);
-double site_mean_bytes(const Site *site);
-
 #endif

@@ -2,6 +2,8 @@
 #include "aggregator/analysis/analysis.h"
 #include "kb/engine/api.h"
 
+#include <math.h>
+
 #define FEWEST_MATCHED_CALLS 20
 #define LEAST_MATCHED_S 0.02
 #define FEWEST_JUDGED_SAMPLES 3
@@ -10,6 +12,12 @@
 static bool has_role(const Usage *usage, Role role)
 {
     return g_str_equal(usage->site->place->role, role_names[role]);
+}
+
+static bool has_short_calls(const Usage *usage)
+{
+    return usage->evidence.timed_calls ? calls_are_distorted(&usage->evidence)
+                                       : site_typical_s(usage->site) < UNDISTORTED_CALL_S;
 }
 
 static double total_s(const GArray *waits)
@@ -69,12 +77,15 @@ static double believable_s(const Analysis *analysis, const Usage *usage, Wait wa
     const Rank *culprit = analysis_rank(analysis, wait.culprit);
     if (!culprit || wait.part == PART_UNSPLIT)
         return 0;
-    if (wait.part == PART_LATE_ARRIVAL && !calls_are_distorted(&usage->evidence))
+    if (wait.part == PART_LATE_ARRIVAL && !has_short_calls(usage))
         return wait.seconds;
     if (probes_saw_waits(usage) || (g_hash_table_contains(takes_turns, culprit) &&
                                     g_hash_table_contains(takes_turns, usage->rank)))
         return wait.seconds;
-    return CLAMP(rank_useful_s(culprit) - rank_useful_s(usage->rank), 0, wait.seconds);
+    double extra_s = rank_useful_s(culprit) - rank_useful_s(usage->rank);
+    double noise_s = 2 * sqrt(culprit->mpi_variance + usage->rank->mpi_variance);
+    /* A little extra work around each of a stream of calls is no wait that anyone could mend. */
+    return extra_s > MAX(noise_s, CLEAR_SHARE * usage->time.seconds) ? MIN(extra_s, wait.seconds) : 0;
 }
 
 static void split_by_ticks(const Analysis *analysis, Usage *usage, GHashTable *takes_turns)
@@ -90,7 +101,7 @@ static void split_by_ticks(const Analysis *analysis, Usage *usage, GHashTable *t
         doubtful_s += wait.seconds - believed_s;
     }
     /* Where probes saw nothing but short calls, what is not waiting is the calls' own cost. */
-    if (calls_are_distorted(&usage->evidence))
+    if (has_short_calls(usage))
         doubtful_s = 0;
     add_part(usage, (Wait){PART_UNSPLIT, 0, doubtful_s}, 0);
     add_part(usage, (Wait){PART_TRANSFER, 0, MAX(0, left_s - doubtful_s)}, 0);

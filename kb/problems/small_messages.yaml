@@ -11,7 +11,7 @@ summary: >-
   it in {call}, in {place}.
 advice: >-
   Each call costs about the same however little it carries. Pack the values of many of these
-  calls into one buffer and pass that to a single {call}, to save up to {gain:percent}.
+  calls into one buffer and pass that on at once, to save up to {gain:percent}.
 tests:
   - {facts: {part: transfer, mean_bytes: 8, typical_s: 0.000002}, matches: true}
   - {facts: {part: transfer, mean_bytes: 65536, typical_s: 0.00001}, matches: false}

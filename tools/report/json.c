@@ -1,7 +1,6 @@
 #include "tools/report/report.h"
 
 #include "aggregator/analysis/naming.h"
-#include "aggregator/analysis/publish.h"
 #include "kb/engine/wording.h"
 
 #include <jansson.h>
@@ -171,9 +170,8 @@ static int compare_sites(gconstpointer a, gconstpointer b)
 
 static json_t *site_times(const Site *found)
 {
-    double calls = 0, timed_s = 0, parts_s[PARTS] = {0};
+    double timed_s = 0, parts_s[PARTS] = {0};
     FOR_EACH (const Usage, usage, found->usages) {
-        calls += usage->calls;
         timed_s += usage->evidence.timed_s;
         for (Part part = 0; part < PARTS; part++)
             parts_s[part] += usage->parts[part].seconds;
@@ -182,7 +180,7 @@ static json_t *site_times(const Site *found)
     for (Part part = 0; part < PARTS; part++)
         json_object_set_new(parts, part_names[part], number(parts_s[part]));
     return json_pack("{so so so so so so so}", "site", site(found->place, NULL), "seconds", number(found->seconds),
-                     "measured_s", number(timed_s), "parts_s", parts, "probed_calls", whole(calls),
+                     "measured_s", number(timed_s), "parts_s", parts, "probed_calls", whole(found->calls),
                      "typical_s", number(site_typical_s(found)), "mean_bytes", number(site_mean_bytes(found)));
 }
 
@@ -237,11 +235,12 @@ static json_t *not_measured(GTree *gaps)
 
 static json_t *overhead(const Diagnosis *diagnosis)
 {
-    return json_pack("{so ss so so so so so so}", "share", number(diagnosis->overhead), "basis", basis(false),
+    return json_pack("{so ss so so so so so so so}", "share", number(diagnosis->overhead), "basis", basis(false),
                      "ticks", number(diagnosis_cost(diagnosis, WIRE__COST__TICKS)), "switches",
                      number(diagnosis_cost(diagnosis, WIRE__COST__SWITCHES)), "probes",
                      number(diagnosis_cost(diagnosis, WIRE__COST__PROBES)), "agent",
-                     number(diagnosis_cost(diagnosis, WIRE__COST__AGENT)), "bytes_sent",
+                     number(diagnosis_cost(diagnosis, WIRE__COST__AGENT)), "start_cpu_s",
+ number(seconds_of(summary_get(diagnosis->summary, KIND(COST), NO_RANK, 0, WIRE__COST__START).sum)), "bytes_sent",
                      events(diagnosis->summary, EVENT(BYTES_SENT)), "bytes_from_kernel",
                      events(diagnosis->summary, EVENT(BYTES_FROM_KERNEL)));
 }

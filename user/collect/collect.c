@@ -21,6 +21,7 @@ SAME(TALLY_PHASE_SPAN, KIND(PHASE_SPAN));
 SAME(TALLY_PHASE_MPI, KIND(PHASE_MPI));
 SAME(TALLY_INTERVAL, KIND(INTERVAL));
 SAME(TALLY_COUNTER, KIND(COUNTER));
+SAME(TALLY_CYCLE, KIND(CYCLE));
 SAME(CPU_PREEMPTED, WIRE__STATE__PREEMPTED);
 SAME(STATE_BITS, SUMMARY_STATE_BITS);
 SAME(ERA_UNIT_NS, SUMMARY_ERA_UNIT_NS);
@@ -33,9 +34,15 @@ static void take_tally(const struct tally_key *key, const struct tally_value *va
     Collector *collector = data;
     summary_count(collector->job->objects->notes, EVENT(BYTES_FROM_KERNEL), sizeof *key + sizeof *value);
     sites_take_tally(collector->sites, key, value);
-    if (key->kind != TALLY_GAP)
-        places_add_tally(collector->places, key->code, key->call,
-                         (Tally){key->kind, key->rank, 0, key->index, value->count, value->sum});
+    if (key->kind == TALLY_PHASE && key->call) {
+        collector->phases.count += value->count;
+        collector->phases.sum += value->sum;
+    }
+    Tally tally = {key->kind, key->rank, 0, key->index, value->count, value->sum};
+    if (key->kind == TALLY_GAP)
+        tally = (Tally){KIND(RAPID), key->rank, .count = value->count, .sum = value->sum};
+    if (key->kind != TALLY_GAP || key->index <= RAPID_GAP_BITS)
+        places_add_tally(collector->places, key->code, key->call, tally);
 }
 
 static void add_rank_times(Process *process, const Kernel *kernel, Summary *summary)

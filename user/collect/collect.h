@@ -11,6 +11,7 @@ typedef struct {
     Sites *sites;
     Places *places;
     uint64_t counts[EVENT_COUNTS]; /* as last seen */
+    struct tally_value phases;     /* that markers closed, since this was last cleared */
 } Collector;
 
 /* False if the kernel's tallies could not be taken this time. */

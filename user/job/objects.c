@@ -42,8 +42,14 @@ static void on_table(const Reader__Reply *reply, void *data)
     const Object *object = data;
     Objects *objects = object->objects;
     size_t count = reply->rows.len / sizeof(struct unwind_row);
-    if (!objects->quick || kernel_add_table(objects->kernel, object->id, object->kind,
-                                            (const void *)reply->rows.data, count))
+    if (!objects->quick)
+        return;
+    bool added = kernel_add_table(objects->kernel, object->id, object->kind,
+                                  (const void *)reply->rows.data, count);
+    if (objects->tables_awaited == 1)
+        objects->on_last_table(objects->last_table_data);
+    objects->tables_awaited--;
+    if (added)
         return;
     g_autofree char *what = g_strdup_printf("call stacks through %s", object->path);
     summary_add_gap(objects->notes, what,
@@ -159,9 +165,11 @@ Object *objects_find(Objects *objects, pid_t pid, const MappedCode *code)
 
 void object_want(Object *object)
 {
-    if (!object->wanted)
-        ask(object->objects->quick, object, READER__REQUEST__REQUEST_TABLE, on_table);
+    if (object->wanted)
+        return;
     object->wanted = true;
+    object->objects->tables_awaited++;
+    ask(object->objects->quick, object, READER__REQUEST__REQUEST_TABLE, on_table);
 }
 
 void objects_stop(Objects *objects)

@@ -14,7 +14,7 @@ typedef struct {
     bool began, gone;
 
     /* How much of the kernel's running totals has been passed on. */
-    uint64_t elapsed_ns, cost_ns[COST_SOURCES], steady_cost_ns;
+    uint64_t elapsed_ns, cost_ns[COST_SOURCES], steady_cost_ns, mpi_ns;
     bool finalized;
 } Process;
 

@@ -32,7 +32,7 @@ static void foresee_descriptors(int *fds, int count)
 
 struct perf_evlist *events_open(int cpu, struct perf_event_attr *attributes, int count, int *fds)
 {
-    libperf_init(NULL); /* it would print to the job's stderr */
+    libperf_init(NULL); /* without a printer, so that it keeps off the job's stderr */
     struct perf_evlist *events = perf_evlist__new();
     for (int at = 0; at < count; at++) {
         attributes[at].size = sizeof *attributes;

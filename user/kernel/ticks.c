@@ -2,17 +2,15 @@
 
 #include "user/kernel/aligner.h"
 #include "user/kernel/events.h"
+#include "user/kernel/period.h"
 #include "user/x86/machine.h"
 
 #include <errno.h>
-#include <math.h>
 #include <perf/mmap.h>
 #include <sys/ioctl.h>
 
 #define RING_PAGES 32
 #define STACK_BYTES (24 << 10)
-#define PERIOD_SPREAD 0.16
-#define GOLDEN_RATIO 0.6180339887
 
 /* Any process's mappings wake the agent, so after each reading it looks away for a while. */
 #define REST_AFTER_OWN_MS 2
@@ -161,10 +159,9 @@ Ticks *ticks_new(Kernel *kernel, TickHandlers handlers, GError **error)
     return ticks;
 }
 
-void ticks_restart(Ticks *ticks, uint64_t period_ns)
+void ticks_restart(Ticks *ticks, uint64_t period_ns, uint64_t phase_ns)
 {
-    double shift = fmod(0.5 + GOLDEN_RATIO * ticks->restarts++, 1) - 0.5;
-    ticks->kernel->control->period_ns = (uint64_t)((double)period_ns * (1 + PERIOD_SPREAD * shift));
+    ticks->kernel->control->period_ns = period_choose(period_ns, phase_ns, ticks->restarts++);
     aligner_restart(ticks->aligner, ticks->kernel->control->period_ns);
 }
 

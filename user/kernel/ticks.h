@@ -30,8 +30,8 @@ typedef struct Ticks Ticks;
 Ticks *ticks_new(Kernel *kernel, TickHandlers handlers, GError **error);
 void ticks_free(Ticks *ticks);
 
-/* Restarts all CPUs together, each time with another period near this one, against aliasing. */
-void ticks_restart(Ticks *ticks, uint64_t period_ns);
+/* Restarts all CPUs together, with a period near this one that suits the phase, or 0 for none. */
+void ticks_restart(Ticks *ticks, uint64_t period_ns, uint64_t phase_ns);
 
 void ticks_read(Ticks *ticks);
 

@@ -6,24 +6,34 @@
 #define TYPICAL_SAMPLE_NS 4000
 
 /* Shares of the budget. What is not used covers the errors of the accounting. */
-#define USED 0.9
+#define USED 0.95
 #define MOST_FOR_TICKS 0.5
 #define MOST_FOR_SWITCHES 0.3
 #define KEPT_FOR_AGENT 0.1
+#define KEPT_FOR_EARLY_AGENT 0.25 /* in the first seconds, when it reports often */
+#define EARLY_NS (8 * NS_PER_S)
 #define LEAST_FOR_PROBES 0.1
 
 /* Lent at the start, so that a short job is diagnosed too; in seconds' worth of the budget. */
-#define ADVANCE_S 1.0
+#define ADVANCE_S 0.4
 
-/* Ticks fall together, but ranks that exchange messages at that moment still lose in turn. */
-#define TICK_COUPLING 1.25
+/*
+ * A rank that never waits is the critical path, and what the others lose they would have waited
+ * anyway. Ranks that all wait take turns, so their losses add, though a chain of messages runs
+ * through few of them in each step. Aligned ticks add half as much.
+ */
+#define LOOSE_COUPLING 1.1
+#define TIGHT_COUPLING 2.0
 
-/* Hits fall at different moments, but the critical path runs through few ranks in each step. */
-#define PROBE_COUPLING 2U
+static double tick_coupling(const Budget *budget)
+{
+    return (1 + budget->coupling) / 2;
+}
 
 Budget budget_new(double share, uint64_t interrupt_ns)
 {
-    return (Budget){share, .tick_cost_ns = (double)(interrupt_ns + TYPICAL_SAMPLE_NS) * TICK_COUPLING};
+    return (Budget){share, .tick_cost_ns = (double)(interrupt_ns + TYPICAL_SAMPLE_NS),
+                    .coupling = LOOSE_COUPLING};
 }
 
 static void charge(Budget *budget, Wire__Cost source, uint64_t ns, Summary *notes)
@@ -39,55 +49,82 @@ static uint64_t take_growth(uint64_t *seen, uint64_t total)
     return growth;
 }
 
-void budget_settle(Budget *budget, Job *job, uint64_t own_cpu_ns, Summary *notes)
+/* What the ranks' running totals have gained since they were last looked at. */
+typedef struct {
+    uint64_t sum[COST_SOURCES], most[COST_SOURCES];
+    uint64_t most_steady, least_mpi;
+    uint64_t from_ns, until_ns;
+} Growth;
+
+static Growth take_ranks_growth(const Job *job, uint64_t since, uint64_t now)
 {
-    uint64_t now = now_ns(), from = now, until = 0, steady = 0;
-    uint64_t sum[COST_SOURCES] = {0}, most[COST_SOURCES] = {0};
+    Growth growth = {.least_mpi = UINT64_MAX, .from_ns = now};
     FOR_EACH (Process, process, job->processes) {
         volatile const struct rank *state = process->state;
         if (!process->began)
             continue;
         for (int source = 0; source < COST_SOURCES; source++) {
             uint64_t ns = take_growth(&process->cost_ns[source], state->cost_ns[source]);
-            sum[source] += ns;
-            most[source] = MAX(most[source], ns);
+            growth.sum[source] += ns;
+            growth.most[source] = MAX(growth.most[source], ns);
         }
-        uint64_t own = take_growth(&process->steady_cost_ns, state->steady_cost_ns);
-        steady = MAX(steady, own);
-        from = MIN(from, MAX(state->began_ns, budget->settled_ns));
-        until = MAX(until, state->ended_ns ? state->ended_ns : now);
+        uint64_t steady = take_growth(&process->steady_cost_ns, state->steady_cost_ns);
+        uint64_t mpi = take_growth(&process->mpi_ns, state->mpi_ns);
+        growth.most_steady = MAX(growth.most_steady, steady);
+        growth.least_mpi = MIN(growth.least_mpi, mpi);
+        growth.from_ns = MIN(growth.from_ns, MAX(state->began_ns, since));
+        growth.until_ns = MAX(growth.until_ns, state->ended_ns ? state->ended_ns : now);
     }
-    /* The agent's work before MPI_Init and after MPI_Finalize is the job's start and end. */
+    return growth;
+}
+
+static uint64_t job_loss(const Growth *growth, enum cost_source source, double coupling)
+{
+    return MIN(growth->sum[source], (uint64_t)((double)growth->most[source] * coupling));
+}
+
+/* Each figure follows the last half second or so. */
+static void follow(double *figure, double value, double elapsed_ns)
+{
+    *figure += MIN(1, 2 * elapsed_ns / NS_PER_S) * (value - *figure);
+}
+
+void budget_settle(Budget *budget, Job *job, uint64_t own_cpu_ns, Summary *notes)
+{
+    uint64_t now = now_ns();
+    Growth growth = take_ranks_growth(job, budget->settled_ns, now);
     uint64_t agent = take_growth(&budget->own_cpu_ns, MAX(own_cpu_ns, budget->own_cpu_ns));
-    bool was_running = budget->ranks > 0;
+    if (budget->ranks && !job->objects->tables_awaited)
+        charge(budget, WIRE__COST__AGENT, agent, notes);
+    else if (!budget->elapsed_ns || job->objects->tables_awaited)
+        charge(budget, WIRE__COST__START, agent, notes);
     budget->ranks = job_running_ranks(job);
     budget->settled_ns = now;
-    if (until <= from)
+    if (growth.until_ns <= growth.from_ns)
         return;
-    uint64_t elapsed = until - from;
-    uint64_t ticks = MIN(sum[COST_TICKS], (uint64_t)((double)most[COST_TICKS] * TICK_COUPLING));
-    uint64_t switches = MIN(sum[COST_SWITCHES], most[COST_SWITCHES] * PROBE_COUPLING);
-    budget->elapsed_ns += elapsed;
+    budget->elapsed_ns += growth.until_ns - growth.from_ns;
+    double elapsed = (double)(growth.until_ns - growth.from_ns);
+    double coupling = MIN(TIGHT_COUPLING, LOOSE_COUPLING + 2 * (double)growth.least_mpi / elapsed);
+    follow(&budget->coupling, coupling, elapsed);
+    uint64_t ticks = job_loss(&growth, COST_TICKS, tick_coupling(budget));
+    uint64_t switches = job_loss(&growth, COST_SWITCHES, TIGHT_COUPLING);
     charge(budget, WIRE__COST__TICKS, ticks, notes);
     charge(budget, WIRE__COST__SWITCHES, switches, notes);
-    charge(budget, WIRE__COST__PROBES, MIN(sum[COST_PROBES], most[COST_PROBES] * PROBE_COUPLING), notes);
-    charge(budget, WIRE__COST__AGENT, was_running ? agent : 0, notes);
+    charge(budget, WIRE__COST__PROBES, job_loss(&growth, COST_PROBES, coupling), notes);
 
-    /* Each figure follows the last second or so. */
-    double weight = MIN(1, seconds_of(elapsed));
     double period = (double)job->objects->kernel->control->period_ns;
-    budget->tick_cost_ns += weight * ((double)ticks * period / (double)elapsed - budget->tick_cost_ns);
-    budget->steady_share += weight * ((double)steady / (double)elapsed - budget->steady_share);
-    budget->switch_share += weight * ((double)switches / (double)elapsed - budget->switch_share);
+    follow(&budget->tick_cost_ns, (double)ticks * period / elapsed, elapsed);
+    follow(&budget->steady_share, (double)growth.most_steady / elapsed, elapsed);
+    follow(&budget->switch_share, (double)switches / elapsed, elapsed);
 }
 
 int64_t budget_credit_ns(const Budget *budget)
 {
     double credit = budget->share * (USED * (double)budget->elapsed_ns + ADVANCE_S * NS_PER_S);
-    for (size_t source = 0; source < G_N_ELEMENTS(budget->spent_ns); source++)
+    for (Wire__Cost source = 0; source <= WIRE__COST__AGENT; source++)
         credit -= (double)budget->spent_ns[source];
     /* The advance is paid back as the job goes on. */
-    return (int64_t)(credit - budget->share * MIN(ADVANCE_S * NS_PER_S, (double)budget->elapsed_ns / 4));
+    return (int64_t)(credit - budget->share * MIN(ADVANCE_S * NS_PER_S, (double)budget->elapsed_ns / 8));
 }
 
 uint64_t budget_tick_period_ns(const Budget *budget)
@@ -96,16 +133,12 @@ uint64_t budget_tick_period_ns(const Budget *budget)
     return (uint64_t)CLAMP(affordable, BASE_PERIOD_NS, NS_PER_S);
 }
 
-unsigned budget_probe_coupling(const Budget *budget)
-{
-    return budget->ranks == 1 ? 1 : PROBE_COUPLING;
-}
-
 double budget_probe_share(const Budget *budget)
 {
     double ticks = budget->tick_cost_ns / (double)budget_tick_period_ns(budget);
-    double left = budget->share * (USED - KEPT_FOR_AGENT) - ticks - budget->switch_share;
-    return MAX(left, budget->share * LEAST_FOR_PROBES) / budget_probe_coupling(budget);
+    double kept = budget->elapsed_ns < EARLY_NS ? KEPT_FOR_EARLY_AGENT : KEPT_FOR_AGENT;
+    double left = budget->share * (USED - kept) - ticks - budget->switch_share;
+    return MAX(left, budget->share * LEAST_FOR_PROBES) / budget->coupling;
 }
 
 bool budget_affords_switches(const Budget *budget)

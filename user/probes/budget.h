@@ -6,11 +6,12 @@
 
 typedef struct {
     double share; /* of the job's elapsed time */
-    uint64_t spent_ns[WIRE__COST__AGENT + 1];
+    uint64_t spent_ns[WIRE__COST__START + 1];
     uint64_t elapsed_ns; /* while any rank ran */
     double tick_cost_ns;  /* the job's loss for each tick */
     double steady_share;  /* what steady probes have lately cost the busiest rank */
     double switch_share;
+    double coupling; /* the job's loss for each nanosecond that hits take from every rank */
     uint64_t settled_ns, own_cpu_ns;
     unsigned ranks;
 } Budget;
@@ -27,9 +28,6 @@ uint64_t budget_tick_period_ns(const Budget *budget);
 
 /* The share of each rank's time that probe hits may take for good. */
 double budget_probe_share(const Budget *budget);
-
-/* How much longer the job runs for each nanosecond that hits take from every rank. */
-unsigned budget_probe_coupling(const Budget *budget);
 
 bool budget_affords_switches(const Budget *budget);
 

@@ -5,11 +5,11 @@
 
 #include <errno.h>
 
-/* Each figure is in seconds' worth of the budget: at 0.5%, 0.1 stands for 500 us. */
-#define STEADY_BURST_S 0.1
-#define SHORTEST_WINDOW_S 0.05
+/* Each figure is in seconds' worth of the budget: at 0.5%, 0.2 stands for 1 ms. */
+#define STEADY_BURST_S 0.08
+#define SHORTEST_WINDOW_S 0.08
 #define LONGEST_WINDOW_S 0.5
-#define STEADY_DEBT_S 0.6 /* steady probes are reopened even in this much debt */
+#define STEADY_DEBT_S 0.8 /* steady probes are reopened even in this much debt */
 
 /* What it costs to open and close a link, and each probe in it for each process. */
 #define LINK_COST_NS (300 * NS_PER_US)
@@ -24,6 +24,7 @@
 #define SOON_MS 2U
 #define LATEST_MS 500U
 #define PAUSE_AFTER_FORK_NS (100 * NS_PER_MS)
+#define LONG_PHASE_NS (200 * NS_PER_MS)
 #define QUIET_SITE_NS (20 * NS_PER_S)
 
 struct Governor {
@@ -34,7 +35,7 @@ struct Governor {
     GPtrArray *timed[PROBE_SETS]; /* of Site */
     uint64_t resume_ns[PROBE_SETS];
     uint64_t window_pause_ns;
-    bool stopped;
+    bool stopped, seeks_marker;
     guint soon;
     void (*refresh)(void *data);
     void *data;
@@ -116,12 +117,21 @@ static bool grant(Governor *governor, enum probe_set_id id, const GArray *wanted
     }
     if (probe_set_is_open(set))
         return credit > 0;
-    int64_t burst = credit / budget_probe_coupling(budget);
+    int64_t burst = (int64_t)((double)credit / budget->coupling);
     int64_t shortest = worth_ns(governor, SHORTEST_WINDOW_S);
     int64_t longest = governor->window_pause_ns ? shortest : worth_ns(governor, LONGEST_WINDOW_S);
     probe_set_allow(set, MAX(share - budget->steady_share, share / 8), CLAMP(burst, shortest, longest));
     /* The first window tells sizes and partners, without which hot sites stay unexplained. */
     return burst >= shortest || (!set->meter->generation && budget->elapsed_ns > NS_PER_S / 5);
+}
+
+/* Calls that follow each other within microseconds have told all once their sizes are known. */
+static bool has_questions(const GPtrArray *sites)
+{
+    FOR_EACH (const Site, site, sites)
+        if (!site_is_rapid(site) || now_ns() - site->last_probed_ns > LONGEST_PAUSE_NS)
+            return true;
+    return false;
 }
 
 static void update_set(Governor *governor, enum probe_set_id id)
@@ -131,7 +141,8 @@ static void update_set(Governor *governor, enum probe_set_id id)
         return;
     g_autoptr(GPtrArray) timed = g_ptr_array_new();
     g_autoptr(GArray) wanted = plan_probes(&governor->plan, id, timed);
-    if (!wanted->len || (id == SET_WINDOW && !timed->len) || !grant(governor, id, wanted))
+    if (!wanted->len || (id == SET_WINDOW && !has_questions(timed)) ||
+        !grant(governor, id, wanted))
         return;
     bool is_complete = true;
     for (guint at = 0; at < wanted->len; at++)
@@ -174,7 +185,13 @@ static gboolean on_soon(gpointer data)
 {
     Governor *governor = data;
     governor->soon = 0;
-    update(governor);
+    if (!governor->seeks_marker) {
+        update(governor);
+        return G_SOURCE_REMOVE;
+    }
+    governor->seeks_marker = false;
+    governor->refresh(governor->data);
+    governor_step(governor);
     return G_SOURCE_REMOVE;
 }
 
@@ -216,6 +233,15 @@ static void on_tripped(Governor *governor, enum probe_set_id id, const Process *
     }
 }
 
+/* Steps are far apart by the time that a long iteration comes round again. */
+static bool may_mark_long_phases(const Governor *governor, const struct notice *notice)
+{
+    const Process *process = job_process_by_serial(governor->job, notice->serial);
+    return notice->kind == NOTICE_SITE_REPEATED && process && !process->state->marker.call &&
+           now_ns() - process->state->began_ns > LONG_PHASE_NS &&
+           budget_credit_ns(governor->budget) > 0;
+}
+
 void governor_take_notice(Governor *governor, const struct notice *notice)
 {
     switch (notice->kind) {
@@ -236,7 +262,8 @@ void governor_take_notice(Governor *governor, const struct notice *notice)
         }
         break;
     default:
-        if (sites_take_notice(governor->plan.sites, notice))
+        governor->seeks_marker |= may_mark_long_phases(governor, notice);
+        if (sites_take_notice(governor->plan.sites, notice) || governor->seeks_marker)
             governor_reconsider(governor);
     }
 }
@@ -247,7 +274,7 @@ void governor_step(Governor *governor)
     for (enum probe_set_id id = 0; id < PROBE_SETS; id++)
         on_tripped(governor, id, NULL);
     update(governor);
-    markers_choose(&governor->plan, governor->job);
+    markers_choose(&governor->plan, governor->job, probe_set_is_open(governor->sets[SET_STEADY]));
 }
 
 void governor_stop(Governor *governor)

@@ -21,13 +21,13 @@ typedef struct {
     const Site *site;
     double score;
     uint64_t gap_ns;
+    bool steady;
 } Candidate;
 
-static Candidate rate(const Plan *plan, const Site *site, uint64_t now)
+static Candidate rate(const Plan *plan, const Site *site, bool steady, uint64_t now)
 {
     uint64_t passes = 0, long_gap = site_long_gap_ns(site, &passes);
     uint64_t cycle = long_gap + site_weight_ns(site) / MAX(site->calls, 1);
-    bool steady = plan_is_steady(plan, site);
     if (!passes || (steady && now - site->last_active_ns > QUIET_GAPS * cycle + QUIET_NS) ||
         (!steady && (long_gap < SHORTEST_WINDOWED_PHASE_NS || passes < FEWEST_WINDOWED_PHASES)))
         return (Candidate){site};
@@ -37,7 +37,7 @@ static Candidate rate(const Plan *plan, const Site *site, uint64_t now)
     double score = (double)(site_weight_ns(site) + passes * WORTH_OF_A_PASS_NS);
     score *= role == ROLE_BARRIER || role == ROLE_ALL_TO_ALL ? 2 : 1;
     /* A site that is always probed sees every phase, so it beats any that is not. */
-    return (Candidate){site, steady ? score * 1000 : score, bursty ? long_gap / BURST_RATIO : 0};
+    return (Candidate){site, steady ? score * 1000 : score, bursty ? long_gap / BURST_RATIO : 0, steady};
 }
 
 static void choose(const Process *process, const Candidate *candidates, guint count)
@@ -54,17 +54,18 @@ static void choose(const Process *process, const Candidate *candidates, guint co
             best = candidate;
     }
     state->marker_gap_ns = best.gap_ns;
+    state->marker_unprobed = !best.steady;
     state->marker.code = best.site ? best.site->code : 0;
     state->marker.call = best.site ? best.site->call : CALL_NONE;
 }
 
-void markers_choose(const Plan *plan, const Job *job)
+void markers_choose(const Plan *plan, const Job *job, bool steady_open)
 {
     g_autoptr(GPtrArray) sites = sites_by_weight(plan->sites, plan->active_since_ns);
     g_autofree Candidate *candidates = g_new(Candidate, sites->len);
     uint64_t now = now_ns();
     FOR_EACH (const Site, site, sites)
-        candidates[site_at] = rate(plan, site, now);
+        candidates[site_at] = rate(plan, site, steady_open && plan_is_steady(plan, site), now);
     FOR_EACH (const Process, process, job->processes)
         choose(process, candidates, sites->len);
 }

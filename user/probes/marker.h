@@ -4,6 +4,7 @@
 
 #include "user/probes/plan.h"
 
-void markers_choose(const Plan *plan, const Job *job);
+/* `steady_open` tells whether the budget lets the steady probes be there at present. */
+void markers_choose(const Plan *plan, const Job *job, bool steady_open);
 
 #endif

@@ -3,6 +3,7 @@
 #include "user/clock.h"
 
 #define MAX_SITES 65536
+#define FEWEST_RAPID_CALLS 20
 
 /* Sites that may wait get timed before any sample asks for it, but only the first few. */
 #define MAX_TIMED_ON_TRUST 16
@@ -97,6 +98,7 @@ void sites_take_tally(Sites *sites, const struct tally_key *key, const struct ta
         site->timed = true;
     } else if (key->kind == TALLY_SIZE) {
         site->calls += value->count;
+        site->last_probed_ns = site->last_active_ns;
         g_hash_table_add(site->ranks, GINT_TO_POINTER(key->rank));
     } else if (key->index < GAP_BUCKETS) {
         site->gaps[key->index].count += value->count;
@@ -189,4 +191,10 @@ uint64_t site_gaps_under(const Site *site, uint64_t ns)
     for (int bucket = 0; bucket < GAP_BUCKETS && UINT64_C(1) << bucket <= ns; bucket++)
         count += site->gaps[bucket].count;
     return count;
+}
+
+bool site_is_rapid(const Site *site)
+{
+    uint64_t rapid = site_gaps_under(site, UINT64_C(1) << RAPID_GAP_BITS);
+    return rapid >= FEWEST_RAPID_CALLS && 10 * rapid >= 9 * site->calls;
 }

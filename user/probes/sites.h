@@ -5,6 +5,7 @@
 #include "user/job/objects.h"
 
 #define GAP_BUCKETS 48
+#define RAPID_GAP_BITS 14 /* 16 us */
 
 typedef struct {
     uint32_t offset; /* 0 where there is none */
@@ -18,7 +19,7 @@ typedef struct {
     bool sampled, repeated, asked;
     bool hot;   /* a probe on its own call ran over the budget */
     bool timed; /* probes have seen it return */
-    uint64_t last_active_ns;
+    uint64_t last_active_ns, last_probed_ns;
     uint64_t sampled_ns, timed_ns, calls;
     struct tally_value gaps[GAP_BUCKETS]; /* from one call to the next, by bit length */
     GHashTable *ranks;                    /* that have passed it */
@@ -52,6 +53,9 @@ uint64_t site_weight_ns(const Site *site);
 
 /* The gap between calls in which the site spends most of its time, and how many were that long. */
 uint64_t site_long_gap_ns(const Site *site, uint64_t *count);
+
+/* Whether nearly all of its calls follow each other within RAPID_GAP_BITS. */
+bool site_is_rapid(const Site *site);
 
 /* How many gaps were shorter than `ns`. */
 uint64_t site_gaps_under(const Site *site, uint64_t ns);

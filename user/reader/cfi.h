@@ -22,7 +22,7 @@ const GArray *cfi_functions(ElfFile *file);
 const Fde *cfi_function_at(ElfFile *file, uint64_t address);
 
 /* Gets rows in rising order, each with its offset from the function's start. */
-typedef void RowVisitor(struct unwind_row row, void *data);
+typedef void RowVisitor(struct unwind_row *row, void *data);
 
 /* dwarf_cfi_addrframe() gives the same rows, but takes sixteen times as long over a whole file. */
 void cfi_visit_rows(const Fde *fde, RowVisitor *visit, void *data);

@@ -13,19 +13,19 @@ typedef struct {
     uint8_t call;
 } Table;
 
-static void add_row(struct unwind_row row, void *data)
+static void add_row(struct unwind_row *row, void *data)
 {
     Table *table = data;
     struct unwind_row *last = &g_array_index(table->rows, struct unwind_row, table->rows->len - 1);
-    row.offset += table->offset;
-    row.call = table->call;
-    if (row.offset <= last->offset) {
-        row.offset = last->offset;
-        *last = row;
-    } else if (row.cfa != last->cfa || row.cfa_offset != last->cfa_offset ||
-               row.bp_slot != last->bp_slot || row.bx_slot != last->bx_slot ||
-               row.call != last->call) {
-        g_array_append_val(table->rows, row);
+    row->offset += table->offset;
+    row->call = table->call;
+    if (row->offset <= last->offset) {
+        row->offset = last->offset;
+        *last = *row;
+    } else if (row->cfa != last->cfa || row->cfa_offset != last->cfa_offset ||
+               row->bp_slot != last->bp_slot || row->bx_slot != last->bx_slot ||
+               row->call != last->call) {
+        g_array_append_val(table->rows, *row);
     }
 }
 
@@ -36,7 +36,7 @@ static bool start_code(Table *table, uint64_t offset, uint64_t size, uint8_t cal
         return false;
     if (offset - table->end >= MIN_GAP_BYTES) {
         *table = (Table){table->rows, table->end};
-        add_row((struct unwind_row){0}, table);
+        add_row(&(struct unwind_row){0}, table);
     }
     *table = (Table){table->rows, offset, offset + size, call};
     return true;
@@ -69,7 +69,7 @@ GArray *unwind_table(ElfFile *file, const Inspection *inspection)
         const Fde *fde = at < functions->len ? &g_array_index(functions, Fde, at) : NULL;
         for (; stub < stubs_end && (!fde || stub->sh_addr <= fde->start); stub++)
             if (start_code(&table, stub->sh_offset, stub->sh_size, CALL_STUB))
-                add_row((struct unwind_row){0, MACHINE_WORD, stub->sh_info}, &table);
+                add_row(&(struct unwind_row){0, MACHINE_WORD, stub->sh_info}, &table);
         if (fde && start_code(&table, elf_file_offset(file, fde->start), fde->end - fde->start,
                               GPOINTER_TO_UINT(g_hash_table_lookup(
                                   inspection->calls, GSIZE_TO_POINTER(fde->start)))))
