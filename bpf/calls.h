@@ -6,6 +6,9 @@
 #include "bpf/messages.h"
 #include "bpf/phases.h"
 
+/* A site that comes round again only sooner than this is in a burst, as of set-up. */
+#define SHORTEST_ROUND_NS 200000
+
 static __always_inline struct probe_set *set_of(__u64 index)
 {
     OPAQUE(index);
@@ -181,6 +184,8 @@ VERIFIED_ONCE int call_close(struct rank *rank, __u64 left)
     if (left) {
         __u64 ns = left - open->entered_ns;
         tally(rank, TALLY_LATENCY, &open->place, bit_length(ns), ns);
+        if (ns >> SQUARE_SHIFT && ns < LONGEST_SQUARED_NS)
+            tally_many(rank, TALLY_SQUARES, &open->place, 0, 0, (ns >> SQUARE_SHIFT) * (ns >> SQUARE_SHIFT));
         if (open->sampled_ns)
             tally(rank, TALLY_SAMPLED_IN_TIMED, &open->place, 0, open->sampled_ns);
         phase_charge(rank, &open->place, left, ns, false);
@@ -219,8 +224,10 @@ VERIFIED_ONCE int call_count(struct rank *rank, __u64 probed_since)
     } else if (site->partner != message->peer) {
         site->partner = PEER_UNKNOWN;
     }
-    if (++site->calls == 2)
+    if (site->calls++ && !site->came_round && now - site->last_seen_ns >= SHORTEST_ROUND_NS) {
+        site->came_round = true;
         notify(NOTICE_SITE_REPEATED, rank->serial, place->code, place->call);
+    }
     if (site->last_seen_ns >= probed_since)
         tally(rank, TALLY_GAP, place, bit_length(now - site->last_seen_ns),
               now - site->last_seen_ns);

@@ -35,7 +35,7 @@ struct site {
     __u64 interval_began_ns, interval_ended_ns;
     __u32 calls, samples;
     __s32 partner;
-    __u32 is_marker;
+    __u16 is_marker, came_round;
 };
 
 struct counter_readings {

@@ -58,7 +58,7 @@ struct unwind_chunk {
 
 enum object_kind {
     OBJECT_LIBRARY,
-    OBJECT_PROGRAM, /* nothing above it on the stack can be MPI, so the walk ends there */
+    OBJECT_PROGRAM, /* or a library that calls MPI: no MPI frame is above it, so walks end there */
     OBJECT_RUNTIME,
     OBJECT_MPI,
 };
@@ -361,6 +361,7 @@ enum tally_kind {
     TALLY_INTERVAL,
     TALLY_COUNTER,
     TALLY_CYCLE,
+    TALLY_SQUARES,
     TALLY_GAP,
     TALLY_KINDS
 };
@@ -374,6 +375,10 @@ enum cpu_state {
 
 /* Phase lengths get 32 buckets to the octave, so that their median is good to 2%. */
 #define PHASE_BUCKET_BITS 5
+
+/* Latencies are squared in units of 2^14 ns, which keeps their sum within 64 bits. */
+#define SQUARE_SHIFT 14
+#define LONGEST_SQUARED_NS (1ULL << 40)
 
 /* The index of TALLY_CODE also tells when, in eras that grow with the job's age. */
 #define STATE_BITS 2

@@ -34,7 +34,8 @@ static __always_inline bool classify_frame(struct walk *walk, code_t code)
     }
     if (!walk->place.code)
         walk->place.code = code;
-    return kind == OBJECT_PROGRAM;
+    /* To be checked against libunwind, a walk goes all the way. */
+    return kind == OBJECT_PROGRAM && !control.snapshot_every;
 }
 
 VERIFIED_ONCE int walk_frame(struct rank *rank)

@@ -127,7 +127,7 @@ static void report(Agent *agent)
     }
     if (agent->budget.elapsed_ns > SHORT_JOB_NS && budget_credit_ns(&agent->budget) > 0)
         stacks_unwind(agent->stacks, 2);
-    places_describe(agent->collector.places);
+    places_describe(agent->collector.places, false);
     if (reader_is_idle(agent->objects->slow))
         send_summary(agent, false);
     else if (!agent->next_send)
@@ -298,7 +298,7 @@ void agent_finish(Agent *agent)
     for (int round = 0; round < 2; round++) {
         g_clear_handle_id(&agent->next_step, g_source_remove);
         g_clear_handle_id(&agent->next_send, g_source_remove);
-        places_describe(agent->collector.places);
+        places_describe(agent->collector.places, true);
         wait_for(agent->objects->slow, LAST_ANSWERS_MS / 2);
     }
     objects_stop(agent->objects);

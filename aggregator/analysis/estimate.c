@@ -3,7 +3,12 @@
 #include <math.h>
 
 #define FEWEST_CALLS_TO_EXTEND 8
-#define PROGRAM_DRIFT 0.01 /* how unlike the probed time the rest may be, even in a steady loop */
+
+/* How unlike the probed time the rest of the run may be, as a share. */
+#define LEAST_DRIFT 0.01
+#define MOST_DRIFT 0.15
+#define DRIFT_PER_VARIATION 0.5
+
 #define AGREEMENT_SIGMAS 3
 #define STEADY_LOOP 0.8
 
@@ -38,8 +43,11 @@ Estimate estimate_time(const Evidence *evidence)
     double scale = unseen_s / probed_s, extended_s = unseen_s * MIN(share, 1);
     double spread = MAX(0, e->timed_squares - e->timed_s * e->timed_s / e->timed_calls);
     double edge_s = e->timed_s / e->timed_calls / 4;
+    /* Calls that vary among themselves belong to a program that also varies over time. */
+    double variation = sqrt(spread * e->timed_calls) / e->timed_s;
+    double drift = CLAMP(DRIFT_PER_VARIATION * variation, LEAST_DRIFT, MOST_DRIFT);
     double extended_variance = (spread + edge_s * edge_s) * scale * (1 + scale) +
-                               pow(PROGRAM_DRIFT * extended_s, 2);
+                               pow(drift * extended_s, 2);
     double sample_variance =
         sampling_variance(extended_s, unseen_s, e->tick_s) + e->tick_s * e->tick_s / 4;
     double both = extended_variance + sample_variance;

@@ -84,7 +84,6 @@ static void note_latency(Usage *usage, const Tally *tally)
     double calls = (double)tally->count, seconds = seconds_of(tally->sum);
     usage->evidence.timed_calls += calls;
     usage->evidence.timed_s += seconds;
-    usage->evidence.timed_squares += calls ? seconds * seconds / calls : 0;
     usage->site->latencies[MIN(tally->index, LATENCY_BUCKETS - 1)] += calls;
     usage->site->latencies_s[MIN(tally->index, LATENCY_BUCKETS - 1)] += seconds;
 }
@@ -92,6 +91,7 @@ static void note_latency(Usage *usage, const Tally *tally)
 static void note_at_site(Usage *usage, const Tally *tally)
 {
     double count = (double)tally->count, seconds = seconds_of(tally->sum);
+    double unit_s = seconds_of(1 << SUMMARY_SQUARE_SHIFT);
     Wait wait = {PART_UNSPLIT, (int)(tally->index % SUMMARY_MAX_RANKS), seconds};
     Span span = {tally->index / 1e3, tally->index / 1e3 + seconds_of(tally->count)};
     switch (tally->kind) {
@@ -117,6 +117,9 @@ static void note_at_site(Usage *usage, const Tally *tally)
     case KIND(CYCLE):
         usage->evidence.cycles_s += seconds;
         usage->evidence.in_cycles_s += seconds_of(tally->count);
+        break;
+    case KIND(SQUARES):
+        usage->evidence.timed_squares += (double)tally->sum * unit_s * unit_s;
         break;
     case KIND(RAPID):
         usage->site->rapid_calls += count;
@@ -167,7 +170,7 @@ void analysis_gather(Analysis *analysis)
         if (tally->rank == NO_RANK)
             continue;
         bool at_site = (tally->kind >= KIND(SAMPLED) && tally->kind <= KIND(LATE_ARRIVAL)) ||
-                       tally->kind == KIND(INTERVAL) || tally->kind == KIND(CYCLE) || tally->kind == KIND(RAPID);
+                       tally->kind == KIND(INTERVAL) || (tally->kind >= KIND(CYCLE) && tally->kind <= KIND(RAPID));
         Usage *usage = at_site ? usage_for(analysis, usages, tally) : NULL;
         if (usage)
             note_at_site(usage, tally);

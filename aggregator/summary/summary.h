@@ -18,6 +18,7 @@
 #define SUMMARY_ERA_UNIT_NS 250000000
 #define SUMMARY_ERA_BITS 2
 #define SUMMARY_PHASE_BITS 5
+#define SUMMARY_SQUARE_SHIFT 14
 
 /* Where a bucket starts, in a histogram that has 2^bits of them to the octave. */
 double fine_bucket_start(uint32_t bucket, unsigned bits);

@@ -7,6 +7,7 @@
 #define MEASURED_FROM 0.95 /* share of the seconds that probes must have timed */
 #define NAMED_FROM 0.2     /* a rank is named if it has this share of the worst rank's seconds */
 #define MAX_CAUSES 5
+#define LEAST_LOST_S 0.02
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, finding_free)
 
@@ -274,7 +275,7 @@ Finding *finding_new(const Knowledge *knowledge, const Rule *rule, Facts *facts,
     finding->margin_s = 1.96 * sqrt(variance);
     finding->measured = measured_s >= MEASURED_FROM * finding->lost_s;
     /* What a sample or two suggests may not be there at all. */
-    if (!(finding->severity >= rule->threshold) || finding->lost_s <= finding->margin_s)
+    if (!(finding->severity >= rule->threshold) || finding->lost_s <= MAX(finding->margin_s, LEAST_LOST_S))
         return NULL;
     finding->ranks = named_ranks(by_rank, &mean_s);
     int64_t worst = rank_sites(finding, by_site, losses);

@@ -10,6 +10,7 @@
 #define MAX_CAUSES 2
 #define MAX_CALLERS 2
 #define MAX_COMMAND_CHARACTERS 60
+#define SHORTEST_JOB_S 0.5
 #define WHOLE_RUN 0.8
 
 char *printable(const char *text, bool lines)
@@ -135,7 +136,9 @@ static void add_finding(GString *out, const Diagnosis *diagnosis, const Finding 
 static void add_findings(GString *out, const Diagnosis *diagnosis)
 {
     guint count = diagnosis->findings->len;
-    if (!count)
+    if (!count && diagnosis->analysis->elapsed_s < SHORTEST_JOB_S)
+        paragraph(out, "", "The ranks ran too briefly for a diagnosis, which takes about a second.");
+    else if (!count)
         paragraph(out, "", "No MPI call loses enough time to be worth your effort.");
     FOR_EACH (const Finding, finding, diagnosis->findings)
         if (finding_at < MAX_FINDINGS)

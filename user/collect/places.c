@@ -1,10 +1,12 @@
 #include "user/collect/places.h"
 
+#define NOTABLE_NS (2 * NS_PER_MS)
+
 typedef struct {
     code_t code;
     unsigned call;
     uint64_t id; /* 0 until it is described */
-    bool is_call;
+    bool is_call, matters;
     Summary *waiting; /* for place 0, while there is no ID */
 } Known;
 
@@ -66,9 +68,12 @@ static Known *known_for(Places *places, code_t code, unsigned call)
     return known;
 }
 
-static void add_tally(Places *places, const Known *known, Tally tally)
+static void add_tally(Places *places, Known *known, Tally tally)
 {
     tally.place = known->id;
+    known->matters |= tally.kind == KIND(CODE) || tally.kind == KIND(PHASE) ||
+                      ((tally.kind == KIND(SAMPLED) || tally.kind == KIND(LATENCY)) &&
+                       tally.sum >= NOTABLE_NS);
     /* The program's side shows that this was a local call, so its time is the caller's own. */
     if (known->id && known->call && !known->is_call) {
         if (tally.kind != KIND(SAMPLED))
@@ -144,17 +149,20 @@ static void on_described(const Reader__Reply *reply, void *data)
                         "reading their symbols failed or took too long");
 }
 
-void places_describe(Places *places)
+void places_describe(Places *places, bool all)
 {
-    if (!places->fresh->len)
-        return;
-    Describing describing = {places, places->fresh};
-    places->fresh = g_ptr_array_new();
+    g_autoptr(GPtrArray) fresh = places->fresh;
+    g_autoptr(GPtrArray) asked = g_ptr_array_new();
     g_autoptr(GArray) codes = g_array_new(FALSE, FALSE, sizeof(Reader__Code));
-    FOR_EACH (const Known, known, describing.asked) {
+    places->fresh = g_ptr_array_new();
+    FOR_EACH (Known, known, fresh) {
         Reader__Code code = reader_code(known->code, known->call);
-        g_array_append_val(codes, code);
+        g_ptr_array_add(all || known->matters ? asked : places->fresh, known);
+        if (all || known->matters)
+            g_array_append_val(codes, code);
     }
-    reader_ask_about(places->objects->slow, READER__REQUEST__REQUEST_DESCRIBE, codes, on_described,
-                     g_memdup2(&describing, sizeof describing));
+    Describing describing = {places, asked->len ? g_ptr_array_ref(asked) : NULL};
+    if (describing.asked)
+        reader_ask_about(places->objects->slow, READER__REQUEST__REQUEST_DESCRIBE, codes, on_described,
+                         g_memdup2(&describing, sizeof describing));
 }

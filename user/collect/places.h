@@ -16,7 +16,7 @@ void places_free(Places *places);
 void places_add_tally(Places *places, code_t code, unsigned call, Tally tally);
 void places_add_path(Places *places, code_t code, unsigned call, const Wire__CallPath *path);
 
-/* Asks the reader about all code that is new. */
-void places_describe(Places *places);
+/* Asks the reader about new code. Sites that take next to no time wait until `all` is asked. */
+void places_describe(Places *places, bool all);
 
 #endif

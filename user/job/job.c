@@ -100,6 +100,7 @@ void job_note_began(Job *job, Process *process)
     if (process->began)
         return;
     process->began = true;
+    process->cost_ns[COST_TICKS] = process->state->cost_ns[COST_TICKS];
     /* A rank's own children inherit its variables, so the one that uses MPI takes precedence. */
     kernel_list_rank(job->objects->kernel, process->state->slot, true);
     summary_add(job->objects->notes,

@@ -14,6 +14,9 @@
 #define EARLY_NS (8 * NS_PER_S)
 #define LEAST_FOR_PROBES 0.1
 
+/* Until this long after MPI_Init, the agent finds its way in the job; that is paid only once. */
+#define START_NS (300 * NS_PER_MS)
+
 /* Lent at the start, so that a short job is diagnosed too; in seconds' worth of the budget. */
 #define ADVANCE_S 0.4
 
@@ -94,10 +97,11 @@ void budget_settle(Budget *budget, Job *job, uint64_t own_cpu_ns, Summary *notes
     uint64_t now = now_ns();
     Growth growth = take_ranks_growth(job, budget->settled_ns, now);
     uint64_t agent = take_growth(&budget->own_cpu_ns, MAX(own_cpu_ns, budget->own_cpu_ns));
-    if (budget->ranks && !job->objects->tables_awaited)
-        charge(budget, WIRE__COST__AGENT, agent, notes);
-    else if (!budget->elapsed_ns || job->objects->tables_awaited)
+    uint64_t running_ns = budget->elapsed_ns + (budget->ranks ? now - budget->settled_ns : 0);
+    if (running_ns < START_NS || job->objects->tables_awaited)
         charge(budget, WIRE__COST__START, agent, notes);
+    else if (budget->ranks)
+        charge(budget, WIRE__COST__AGENT, agent, notes);
     budget->ranks = job_running_ranks(job);
     budget->settled_ns = now;
     if (growth.until_ns <= growth.from_ns)
@@ -107,7 +111,7 @@ void budget_settle(Budget *budget, Job *job, uint64_t own_cpu_ns, Summary *notes
     double coupling = MIN(TIGHT_COUPLING, LOOSE_COUPLING + 2 * (double)growth.least_mpi / elapsed);
     follow(&budget->coupling, coupling, elapsed);
     uint64_t ticks = job_loss(&growth, COST_TICKS, tick_coupling(budget));
-    uint64_t switches = job_loss(&growth, COST_SWITCHES, TIGHT_COUPLING);
+    uint64_t switches = job_loss(&growth, COST_SWITCHES, coupling);
     charge(budget, WIRE__COST__TICKS, ticks, notes);
     charge(budget, WIRE__COST__SWITCHES, switches, notes);
     charge(budget, WIRE__COST__PROBES, job_loss(&growth, COST_PROBES, coupling), notes);

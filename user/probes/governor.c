@@ -110,7 +110,9 @@ static bool grant(Governor *governor, enum probe_set_id id, const GArray *wanted
     double share = budget_probe_share(budget);
     int64_t credit = budget_credit_ns(budget) - cost_of_opening(governor, wanted);
     if (id != SET_WINDOW) {
-        probe_set_allow(set, share, worth_ns(governor, STEADY_BURST_S));
+        /* A burst is borne until it has cost as much as taking the probes away would. */
+        int64_t burst = MAX(worth_ns(governor, STEADY_BURST_S), cost_of_opening(governor, wanted) / 3);
+        probe_set_allow(set, share, MIN(burst, worth_ns(governor, LONGEST_WINDOW_S)));
         if (probe_set_is_open(set))
             credit = budget_credit_ns(budget);
         return id == SET_LIFETIME || !budget->ranks || credit > -worth_ns(governor, STEADY_DEBT_S);
@@ -165,6 +167,7 @@ static void update(Governor *governor)
     governor->plan.active_since_ns = now > QUIET_SITE_NS ? now - QUIET_SITE_NS : 0;
     if (governor->stopped)
         return;
+    plan_choose_slow_sites(&governor->plan, budget_probe_share(governor->budget));
     sites_place(governor->plan.sites);
     for (enum probe_set_id id = 0; id < PROBE_SETS; id++) {
         if (any_alive)

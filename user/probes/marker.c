@@ -36,8 +36,8 @@ static Candidate rate(const Plan *plan, const Site *site, bool steady, uint64_t 
                   4 * site_gaps_under(site, long_gap / BURST_RATIO) >= site->calls;
     double score = (double)(site_weight_ns(site) + passes * WORTH_OF_A_PASS_NS);
     score *= role == ROLE_BARRIER || role == ROLE_ALL_TO_ALL ? 2 : 1;
-    /* A site that is always probed sees every phase, so it beats any that is not. */
-    return (Candidate){site, steady ? score * 1000 : score, bursty ? long_gap / BURST_RATIO : 0, steady};
+    /* A site that is always probed sees every phase. */
+    return (Candidate){site, steady ? score * 4 : score, bursty ? long_gap / BURST_RATIO : 0, steady};
 }
 
 static void choose(const Process *process, const Candidate *candidates, guint count)

@@ -3,9 +3,9 @@
 #define MAX_STEADY_SITES 48
 #define MAX_WINDOW_SITES 8
 
-/* A site of a hot function gets probes of its own if it takes this long and is called so rarely. */
+/* A site of a hot function gets probes of its own if it takes this long, and they can be paid. */
 #define SLOW_SITE_NS (25 * NS_PER_MS)
-#define SLOW_GAP_NS (2 * NS_PER_MS)
+#define TYPICAL_PROGRAM_NS 1200
 
 /* A function is to blame for a trip if it has one in this many of the last hits. */
 #define BLAME_ONE_IN 10
@@ -13,20 +13,35 @@
 /* A function that did not show among the last hits of a window this long is no longer hot. */
 #define COOLING_NS (500 * NS_PER_MS)
 
-static bool is_slow_site(const Site *site)
+/* The share of a rank's time that two probes on the site would take, as far as its rate is known. */
+static double cost_of_timing(const Plan *plan, const Site *site)
 {
     uint64_t gaps = 0, gaps_ns = 0;
     for (int bucket = 0; bucket < GAP_BUCKETS; bucket++) {
         gaps += site->gaps[bucket].count;
         gaps_ns += site->gaps[bucket].sum;
     }
-    return site->on_call.offset && !site->hot && site->sampled_ns >= SLOW_SITE_NS &&
-           gaps_ns + site->timed_ns >= gaps * SLOW_GAP_NS;
+    volatile const struct control *control = plan->sites->objects->kernel->control;
+    double pair_ns = control->trap_ns + (site->after.stepped ? control->step_ns : control->trap_ns) +
+                     2 * TYPICAL_PROGRAM_NS;
+    return gaps ? pair_ns * (double)gaps / (double)(gaps_ns + site->timed_ns + 1) : 0;
+}
+
+void plan_choose_slow_sites(Plan *plan, double share)
+{
+    g_autoptr(GPtrArray) sites = sites_by_weight(plan->sites, plan->active_since_ns);
+    FOR_EACH (Site, site, sites) {
+        double cost = cost_of_timing(plan, site);
+        /* One that is armed stays so, since it cannot be taken out of its set alone. */
+        site->slow = plan->hot[site->call] && site->on_call.offset && !site->hot &&
+                     (site->slow || (site->sampled_ns >= SLOW_SITE_NS && cost <= share));
+        share -= site->slow ? cost : 0;
+    }
 }
 
 bool plan_is_steady(const Plan *plan, const Site *site)
 {
-    return !plan->hot[site->call] || is_slow_site(site);
+    return !plan->hot[site->call] || site->slow;
 }
 
 static enum probe_set_id set_of_function(const Plan *plan, unsigned call)
@@ -35,7 +50,9 @@ static enum probe_set_id set_of_function(const Plan *plan, unsigned call)
     Role role = api_role(objects->api, call);
     if (role == ROLE_INIT || role == ROLE_FINALIZE)
         return SET_LIFETIME;
-    if (!objects->calls_used[call])
+    /* Once probes must be rationed, a collective that no one has called can wait for a sample. */
+    bool is_collective = role == ROLE_BARRIER || role == ROLE_ALL_TO_ALL || role == ROLE_ROOTED;
+    if (!objects->calls_used[call] || (plan->rationed && is_collective && !plan->sites->called[call]))
         return PROBE_SETS;
     return plan->hot[call] ? SET_WINDOW : SET_STEADY;
 }
@@ -89,6 +106,7 @@ GArray *plan_probes(const Plan *plan, enum probe_set_id set, GPtrArray *timed)
 void plan_blame(Plan *plan, enum probe_set_id set, const union probe_cookie *hits, unsigned count,
                 uint64_t lasted_ns)
 {
+    plan->rationed = true;
     unsigned entries[MAX_CALLS] = {0}, returns[MAX_CALLS] = {0}, most = 0;
     for (unsigned at = 0; at < count; at++) {
         unsigned call = hits[at].call;

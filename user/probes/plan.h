@@ -12,8 +12,12 @@ typedef struct {
     Sites *sites;
     Targets *targets;
     bool hot[MAX_CALLS];
+    bool rationed;
     uint64_t active_since_ns; /* sites that have been quiet since then are left out */
 } Plan;
+
+/* Picks the sites of hot functions that get probes of their own, for `share` of a rank's time. */
+void plan_choose_slow_sites(Plan *plan, double share);
 
 /* Returns the Probes of a set, and adds to `timed` each Site whose return they see. */
 GArray *plan_probes(const Plan *plan, enum probe_set_id set, GPtrArray *timed);

@@ -58,6 +58,7 @@ static Site *sites_get(Sites *sites, code_t code, unsigned call)
     site = g_new(Site, 1);
     *site = (Site){code, call, .ranks = g_hash_table_new(NULL, NULL)};
     g_hash_table_add(sites->all, site);
+    sites->called[call] = true;
     return site;
 }
 

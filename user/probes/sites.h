@@ -17,6 +17,7 @@ typedef struct {
     unsigned call;
     SiteProbe on_call, after;
     bool sampled, repeated, asked;
+    bool slow;  /* it has probes of its own, though its function is hot */
     bool hot;   /* a probe on its own call ran over the budget */
     bool timed; /* probes have seen it return */
     uint64_t last_active_ns, last_probed_ns;
@@ -29,6 +30,7 @@ typedef struct {
 typedef struct {
     Objects *objects;
     GHashTable *all;
+    bool called[MAX_CALLS];
     unsigned repeated;
     void (*on_placed)(void *data);
     void *data;

@@ -17,11 +17,17 @@ static bool is_runtime(const char *soname)
     return false;
 }
 
+/* Open MPI's components call MPI too, but from below it. */
+static bool is_component(const char *soname)
+{
+    return soname && (g_str_has_prefix(soname, "mca_") || g_str_has_prefix(soname, "libmca_"));
+}
+
 typedef struct {
     const Api *api;
     Inspection *found;
     GHashTable *bindings; /* functions that count as calls only inside an MPI library */
-    bool has_bindings;
+    bool has_bindings, calls_as_user;
 } Search;
 
 static void note_abi(Search *search, const char *name, const GElf_Sym *symbol)
@@ -41,6 +47,7 @@ static void note_symbol(const char *name, const GElf_Sym *symbol, void *data)
     unsigned call = call_of_symbol(api, name);
     if (symbol->st_shndx == SHN_UNDEF) {
         found->uses[call] = true;
+        search->calls_as_user |= call && g_str_has_prefix(name, api->prefix);
         return;
     }
     note_abi(search, name, symbol);
@@ -65,6 +72,7 @@ Inspection *inspect(const Api *api, ElfFile *file)
     found->calls = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) bindings = g_hash_table_new(NULL, NULL);
     Search search = {api, found, bindings};
+    const char *soname = elf_file_soname(file);
     bool is_program = elf_file_is_program(file);
     elf_file_visit_symbols(file, SHT_DYNSYM, note_symbol, &search);
     if (is_program)
@@ -84,8 +92,12 @@ Inspection *inspect(const Api *api, ElfFile *file)
         found->kind = OBJECT_PROGRAM;
     else if (search.has_bindings)
         found->kind = OBJECT_MPI;
-    else if (is_runtime(elf_file_soname(file)))
+    else if (is_runtime(soname))
         found->kind = OBJECT_RUNTIME;
+    else if (search.calls_as_user && !g_hash_table_size(found->calls) && !is_component(soname))
+        found->kind = OBJECT_PROGRAM;
+    if (is_component(soname))
+        memset(found->uses, false, sizeof found->uses);
     found->uses[CALL_NONE] = false;
     return found;
 }
