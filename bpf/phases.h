@@ -97,7 +97,7 @@ static __always_inline void phase_tick(struct rank *rank, __u64 now)
 {
     const struct place slice = {0};
     if (rank->marker.call) {
-        if (rank->marker_unprobed && rank->span_until_ns)
+        if ((rank->marker_unprobed || control.sets[SET_STEADY].tripped_ns) && rank->span_until_ns)
             phase_extend_span(rank, now);
     } else if (now - rank->phase_began_ns >= control.slice_ns) {
         if (rank->phase_began_ns)

@@ -74,6 +74,14 @@ static __always_inline void rank_end(struct rank *rank, __u64 when)
         rank->ended_ns = when;
 }
 
+static __always_inline void suspect_new_code(void)
+{
+    if (!control.deaf_to_mappings)
+        return;
+    control.deaf_to_mappings = false;
+    notify(NOTICE_NEW_CODE, 0, 0, 0);
+}
+
 static __always_inline void process_gone(struct task_struct *task)
 {
     struct member *member = member_of(task);
@@ -105,6 +113,8 @@ int on_fork(__u64 *arguments)
 SEC("tp_btf/sched_process_exec")
 int on_exec(__u64 *arguments)
 {
+    if (member_of((void *)arguments[0]))
+        suspect_new_code();
     process_gone((void *)arguments[0]);
     return 0;
 }

@@ -414,6 +414,7 @@ enum notice_kind {
     NOTICE_BEGAN,
     NOTICE_GONE,
     NOTICE_FORKED,
+    NOTICE_NEW_CODE,
     NOTICE_SITE_SAMPLED,
     NOTICE_SITE_REPEATED,
     NOTICE_TRIPPED,
@@ -439,6 +440,7 @@ struct control {
     __u32 epoch;         /* chooses the tally map that is being filled */
     __u32 interrupt_ns, trap_ns, step_ns;
     __u32 counters;
+    __u32 deaf_to_mappings; /* the agent wants a notice if there may be new code */
     __s32 snapshots_left;
     __u32 snapshot_every; /* 0: only places that keep turning up */
     struct probe_set sets[PROBE_SETS];

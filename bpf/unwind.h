@@ -44,6 +44,8 @@ VERIFIED_ONCE int walk_frame(struct rank *rank)
         return STEP_LOST;
     struct walk *walk = &rank->walk;
     code_t code = code_at(rank, walk->frame.ip - walk->at_return);
+    if (!code && !walk->guesses)
+        suspect_new_code();
     if (!code || !find_row(code, &walk->row))
         return STEP_LOST;
     walk->digest = PATH_DIGEST(walk->digest, walk->frame.ip);

@@ -42,7 +42,7 @@ struct Agent {
     SummarySink *sink;
     void *data;
     uint64_t busy_since_ns; /* when the present ranks began */
-    uint64_t phase_ns;
+    uint64_t phase_ns, new_code_ns;
     guint next_step, next_send, next_retune;
 };
 
@@ -152,7 +152,9 @@ static gboolean on_step(gpointer data)
     Agent *agent = data;
     agent->next_step = 0;
     refresh(agent);
-    ticks_set_alert(agent->ticks, agent->budget.ranks < MAX(1, agent->job->processes->len));
+    ticks_set_alert(agent->ticks, agent->budget.ranks < MAX(1, agent->job->processes->len) ||
+                                      agent->kernel->control->snapshot_every ||
+                                      now_ns() - agent->new_code_ns < NS_PER_S);
     bool reports = now_ns() - agent->busy_since_ns >= FIRST_REPORT_NS;
     if (reports || agent->collector.phases.count >= FEWEST_PHASES)
         retune_ticks(agent);
@@ -166,6 +168,11 @@ static gboolean on_step(gpointer data)
 static void on_notice(const struct notice *notice, void *data)
 {
     Agent *agent = data;
+    if (notice->kind == NOTICE_NEW_CODE) {
+        agent->new_code_ns = now_ns();
+        ticks_set_alert(agent->ticks, true);
+        return;
+    }
     if (notice->kind != NOTICE_BEGAN && notice->kind != NOTICE_GONE) {
         governor_take_notice(agent->governor, notice);
         return;

@@ -28,6 +28,8 @@ typedef struct {
     double finalized_s; /* since the job's start */
     unsigned lives, finalizations;
     double ticks, ticks_s;
+    int culprit; /* of its longest wait */
+    double longest_wait_s;
     GPtrArray *code;   /* its CODE tallies */
     GArray *intervals; /* of Span, at all sites */
 } Rank;

@@ -6,6 +6,8 @@
 
 #define ERAS 128
 #define MAX_COMPARED 16 /* waiters, and culprits */
+#define MAX_CHAIN 256
+#define OWN_DOING 0.3
 #define SIGMAS 3        /* by which extra time must stand out from the noise of sampling */
 #define LEAST_EXPLAINED 0.1
 #define WELL_EXPLAINED 0.8 /* extra work of this share of the wait is taken to be all of it */
@@ -201,6 +203,19 @@ static double own_wait_s(const Site *site, Part part, const Rank *rank)
     return seconds;
 }
 
+/* A rank that works no more than its waiter, and waits itself, only passes a delay on. */
+static const Rank *origin_of_delay(const Analysis *analysis, const Rank *culprit, const Rank *waiter,
+                                   double waited_s)
+{
+    const Rank *rank = culprit;
+    for (int steps = 0; rank && rank != waiter && steps < MAX_CHAIN; steps++) {
+        if (rank_useful_s(rank) - rank_useful_s(waiter) >= OWN_DOING * waited_s)
+            return rank;
+        rank = rank->longest_wait_s >= OWN_DOING * waited_s ? analysis_rank(analysis, rank->culprit) : NULL;
+    }
+    return culprit;
+}
+
 static void compare(const Analysis *analysis, const Site *site, Wait blame, GArray *delays)
 {
     g_autoptr(GArray) sums = sum_waits(site, blame.part, blame.culprit);
@@ -216,6 +231,8 @@ static void compare(const Analysis *analysis, const Site *site, Wait blame, GArr
     g_autoptr(GHashTable) lines = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Comparison comparison = {analysis->summary, functions, lines};
     weigh_eras(site, analysis_rank(analysis, waiters[0].culprit), comparison.era_weights);
+    culprit = origin_of_delay(analysis, culprit, analysis_rank(analysis, waiters[0].culprit), waiters[0].seconds);
+    blame.culprit = culprit->number;
     add_profile(&comparison, culprit, 1);
     for (guint at = 0; at < count; at++) {
         double weight = waiters[at].seconds / total_s;

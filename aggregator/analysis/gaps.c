@@ -17,7 +17,7 @@ static void list_overflows(const Summary *summary, Summary *gaps)
         {EVENT(LOST_REQUESTS), "waits for some requests", "times, a rank had over 64 open"},
         {EVENT(LOST_MESSAGES), "waits for some messages", "times, over 64 were on their way to a rank"},
         {EVENT(LOST_PROCESSES), "some processes", "found no room in the kernel's tables"},
-        {EVENT(LOST_RECORDS), "some call paths", "records found their ring full"},
+        {EVENT(LOST_RECORDS), "some call paths", "records of mappings or stacks found their ring full"},
     };
     for (size_t at = 0; at < G_N_ELEMENTS(overflows); at++) {
         uint64_t count = summary_events(summary, overflows[at].event);

@@ -32,8 +32,13 @@ static void add_part(Usage *usage, Wait wait, double measured_s)
 {
     usage->parts[wait.part].seconds += wait.seconds;
     usage->measured_s[wait.part] += measured_s;
-    if (wait.part < PART_TRANSFER && wait.seconds > 0)
-        g_array_append_val(usage->waits, wait);
+    if (wait.part >= PART_TRANSFER || !(wait.seconds > 0))
+        return;
+    g_array_append_val(usage->waits, wait);
+    if (wait.seconds > usage->rank->longest_wait_s) {
+        usage->rank->longest_wait_s = wait.seconds;
+        usage->rank->culprit = wait.culprit;
+    }
 }
 
 /* Takes the matched calls to stand for `seconds` of the site's time. */

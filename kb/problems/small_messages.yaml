@@ -7,8 +7,8 @@ threshold: 0.02
 # A few large messages still cost something; nine tenths is what packing typically saves.
 gain: 0.9 * severity
 summary: >-
-  {who} spends {rank_share:percent} of its time on messages of about {mean_bytes:bytes}, most of
-  it in {call}, in {place}.
+  {who} spends {rank_share:percent} of its time on small messages, most of it in {call}, in
+  {place}. Those that apa probed had about {mean_bytes:bytes}.
 advice: >-
   Each call costs about the same however little it carries. Pack the values of many of these
   calls into one buffer and pass that on at once, to save up to {gain:percent}.

@@ -10,12 +10,11 @@
 #include <sys/ioctl.h>
 
 #define RING_PAGES 32
-#define STACK_BYTES (24 << 10)
+#define STACK_BYTES (16 << 10)
 
 /* Any process's mappings wake the agent, so after each reading it looks away for a while. */
 #define REST_AFTER_OWN_MS 2
-#define REST_ALERT_MS 5
-#define REST_MS 100
+#define REST_MS 10
 
 typedef struct {
     int cpu, fd;
@@ -30,7 +29,8 @@ struct Ticks {
     Aligner *aligner;
     GSource *source;
     unsigned restarts;
-    bool alert, saw_own;
+    uint64_t lost;
+    bool alert, listening, saw_own;
 };
 
 typedef struct {
@@ -62,7 +62,7 @@ static void take_record(Ticks *ticks, const struct perf_event_header *header)
                           MIN(record->stack_used, STACK_BYTES)};
         handlers->on_stack(&copy, handlers->data);
     } else if (header->type == PERF_RECORD_LOST) {
-        handlers->on_loss(((const uint64_t *)(header + 1))[1], handlers->data);
+        ticks->lost += ((const uint64_t *)(header + 1))[1];
     }
 }
 
@@ -78,10 +78,19 @@ void ticks_read(Ticks *ticks)
         }
         perf_mmap__read_done(ring);
     }
+    /* While the job maps nothing new, what overflows the rings is other processes' news. */
+    if (ticks->lost && ticks->alert) {
+        uint64_t lost = ticks->lost;
+        ticks->lost = 0;
+        ticks->handlers.on_loss(lost, ticks->handlers.data);
+    }
 }
 
 static void set_listening(Ticks *ticks, bool listening)
 {
+    if (ticks->listening == listening)
+        return;
+    ticks->listening = listening;
     FOR_EACH (Clock, clock, ticks->clocks) {
         if (listening)
             clock->tag = g_source_add_unix_fd(ticks->source, clock->fd, G_IO_IN);
@@ -97,10 +106,9 @@ static gboolean on_ready(GSource *source, GSourceFunc unused, gpointer data)
     bool rested = g_source_get_ready_time(source) >= 0;
     ticks->saw_own = false;
     ticks_read(ticks);
-    gint64 rest_ms = ticks->saw_own ? REST_AFTER_OWN_MS : REST_ALERT_MS;
-    gint64 rest_us = (ticks->alert ? rest_ms : REST_MS) * G_TIME_SPAN_MILLISECOND;
+    gint64 rest_us = (ticks->saw_own ? REST_AFTER_OWN_MS : REST_MS) * G_TIME_SPAN_MILLISECOND;
     g_source_set_ready_time(source, rested ? -1 : g_source_get_time(source) + rest_us);
-    set_listening(ticks, rested);
+    set_listening(ticks, rested && ticks->alert);
     return G_SOURCE_CONTINUE;
 }
 
@@ -168,6 +176,9 @@ void ticks_restart(Ticks *ticks, uint64_t period_ns, uint64_t phase_ns)
 void ticks_set_alert(Ticks *ticks, bool alert)
 {
     ticks->alert = alert;
+    ticks->kernel->control->deaf_to_mappings = !alert;
+    set_listening(ticks, alert);
+    ticks_read(ticks);
 }
 
 int ticks_fd(const Ticks *ticks, int cpu)

@@ -35,7 +35,10 @@ void ticks_restart(Ticks *ticks, uint64_t period_ns, uint64_t phase_ns);
 
 void ticks_read(Ticks *ticks);
 
-/* Whether a new mapping must be noticed within a millisecond or two, as while ranks start. */
+/*
+ * Reads the rings, and sets whether they wake the agent from now on, as they must while ranks
+ * start. Otherwise the kernel sends NOTICE_NEW_CODE when they need reading.
+ */
 void ticks_set_alert(Ticks *ticks, bool alert);
 
 int ticks_fd(const Ticks *ticks, int cpu);

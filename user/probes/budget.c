@@ -15,7 +15,7 @@
 #define LEAST_FOR_PROBES 0.1
 
 /* Until this long after MPI_Init, the agent finds its way in the job; that is paid only once. */
-#define START_NS (300 * NS_PER_MS)
+#define START_NS (550 * NS_PER_MS)
 
 /* Lent at the start, so that a short job is diagnosed too; in seconds' worth of the budget. */
 #define ADVANCE_S 0.4
@@ -142,6 +142,7 @@ double budget_probe_share(const Budget *budget)
     double ticks = budget->tick_cost_ns / (double)budget_tick_period_ns(budget);
     double kept = budget->elapsed_ns < EARLY_NS ? KEPT_FOR_EARLY_AGENT : KEPT_FOR_AGENT;
     double left = budget->share * (USED - kept) - ticks - budget->switch_share;
+    left += MIN(0, (double)budget_credit_ns(budget) / EARLY_NS);
     return MAX(left, budget->share * LEAST_FOR_PROBES) / budget->coupling;
 }
 

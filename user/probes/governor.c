@@ -103,7 +103,7 @@ static int64_t cost_of_opening(const Governor *governor, const GArray *wanted)
 }
 
 /* Sets the meter, and says whether the set may be opened or extended now. */
-static bool grant(Governor *governor, enum probe_set_id id, const GArray *wanted)
+static bool grant(Governor *governor, enum probe_set_id id, const GArray *wanted, const GPtrArray *timed)
 {
     const Budget *budget = governor->budget;
     ProbeSet *set = governor->sets[id];
@@ -123,17 +123,9 @@ static bool grant(Governor *governor, enum probe_set_id id, const GArray *wanted
     int64_t shortest = worth_ns(governor, SHORTEST_WINDOW_S);
     int64_t longest = governor->window_pause_ns ? shortest : worth_ns(governor, LONGEST_WINDOW_S);
     probe_set_allow(set, MAX(share - budget->steady_share, share / 8), CLAMP(burst, shortest, longest));
-    /* The first window tells sizes and partners, without which hot sites stay unexplained. */
-    return burst >= shortest || (!set->meter->generation && budget->elapsed_ns > NS_PER_S / 5);
-}
-
-/* Calls that follow each other within microseconds have told all once their sizes are known. */
-static bool has_questions(const GPtrArray *sites)
-{
-    FOR_EACH (const Site, site, sites)
-        if (!site_is_rapid(site) || now_ns() - site->last_probed_ns > LONGEST_PAUSE_NS)
-            return true;
-    return false;
+    /* Without a first window, hot sites stay unexplained unless the steady probes told all. */
+    return burst >= shortest || (!set->meter->generation && budget->elapsed_ns > NS_PER_S / 6 &&
+                                 !site_is_rapid(timed->pdata[0]));
 }
 
 static void update_set(Governor *governor, enum probe_set_id id)
@@ -143,8 +135,7 @@ static void update_set(Governor *governor, enum probe_set_id id)
         return;
     g_autoptr(GPtrArray) timed = g_ptr_array_new();
     g_autoptr(GArray) wanted = plan_probes(&governor->plan, id, timed);
-    if (!wanted->len || (id == SET_WINDOW && !has_questions(timed)) ||
-        !grant(governor, id, wanted))
+    if (!wanted->len || (id == SET_WINDOW && !timed->len) || !grant(governor, id, wanted, timed))
         return;
     bool is_complete = true;
     for (guint at = 0; at < wanted->len; at++)
@@ -224,9 +215,9 @@ static void on_tripped(Governor *governor, enum probe_set_id id, const Process *
         plan_blame(&governor->plan, id, (const void *)process->state->recent_hits[id],
                    MIN(process->state->hit_count[id], RECENT_HITS), lasted);
     if (id == SET_WINDOW) {
-        /* More windows on calls that they distort would tell nothing new. */
-        uint64_t pause = MAX(2 * governor->window_pause_ns, NS_PER_S);
-        governor->window_pause_ns = lasted < DISTORTED_NS ? MIN(pause, LONGEST_PAUSE_NS) : 0;
+        /* On calls that they distort, more windows only show whether the sizes change. */
+        uint64_t pause = governor->budget->elapsed_ns / 8;
+        governor->window_pause_ns = lasted < DISTORTED_NS ? CLAMP(pause, NS_PER_S / 2, LONGEST_PAUSE_NS) : 0;
         governor->resume_ns[id] = tripped + governor->window_pause_ns;
     } else if (id == SET_STEADY) {
         governor->refresh(governor->data);

@@ -99,7 +99,6 @@ void sites_take_tally(Sites *sites, const struct tally_key *key, const struct ta
         site->timed = true;
     } else if (key->kind == TALLY_SIZE) {
         site->calls += value->count;
-        site->last_probed_ns = site->last_active_ns;
         g_hash_table_add(site->ranks, GINT_TO_POINTER(key->rank));
     } else if (key->index < GAP_BUCKETS) {
         site->gaps[key->index].count += value->count;

@@ -20,7 +20,7 @@ typedef struct {
     bool slow;  /* it has probes of its own, though its function is hot */
     bool hot;   /* a probe on its own call ran over the budget */
     bool timed; /* probes have seen it return */
-    uint64_t last_active_ns, last_probed_ns;
+    uint64_t last_active_ns;
     uint64_t sampled_ns, timed_ns, calls;
     struct tally_value gaps[GAP_BUCKETS]; /* from one call to the next, by bit length */
     GHashTable *ranks;                    /* that have passed it */
