@@ -3,6 +3,7 @@
 #include "user/agent.h"
 #include "user/reader/serve.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -94,6 +95,8 @@ int main(int argc, char **argv)
         g_printerr("apa-agent is started by `apa run` and `apa attach`. See `apa --help`.\n");
         return argc == 2 && g_str_equal(argv[1], "--help") ? 0 : 2;
     }
+    /* Tables are large and short-lived; this way their memory goes back to the node. */
+    mallopt(M_MMAP_THRESHOLD, 128 << 10);
     if (argc == 1) {
         serve();
         return 0;

@@ -44,7 +44,8 @@ static void add_part(Usage *usage, Wait wait, double measured_s)
 /* Takes the matched calls to stand for `seconds` of the site's time. */
 static void split_by_probes(Usage *usage, double seconds)
 {
-    double scale = usage->matched_s > 0 ? seconds / usage->matched_s : 0;
+    double matched_s = MAX(usage->matched_s, total_s(usage->probed_waits));
+    double scale = matched_s > 0 ? seconds / matched_s : 0;
     for (guint at = 0; at < usage->probed_waits->len; at++) {
         Wait wait = g_array_index(usage->probed_waits, Wait, at);
         add_part(usage, (Wait){wait.part, wait.culprit, wait.seconds * scale}, wait.seconds);
@@ -134,7 +135,7 @@ static void split(const Analysis *analysis, Usage *usage, GHashTable *takes_turn
              usage->judged_s > 0)
         split_by_ticks(analysis, usage, takes_turns);
     else
-        split_by_probes(usage, usage->matched_s);
+        split_by_probes(usage, MIN(usage->matched_s, seconds));
     for (Part part = 0; part < PARTS && seconds > 0; part++) {
         double share = usage->parts[part].seconds / seconds;
         usage->parts[part].variance += share * share * usage->time.variance;

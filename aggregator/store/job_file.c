@@ -19,7 +19,7 @@ static const char schema[] =
     "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) ";"
     "PRAGMA user_version = " G_STRINGIFY(JOB_FILE_VERSION) ";"
     "CREATE TABLE job(id TEXT, command TEXT, start_unix_s REAL, wall_s REAL, exit_code INTEGER,"
-    "                 complete INTEGER, summaries INTEGER);"
+    "                 complete INTEGER, summaries INTEGER, sha1 TEXT);"
     "CREATE TABLE summaries(body BLOB, sha1 TEXT);";
 
 void job_info_clear(JobInfo *info)
@@ -105,19 +105,35 @@ static bool insert_summary(sqlite3 *db, GBytes *summary)
            sqlite3_step(insert) == SQLITE_DONE;
 }
 
+/* SQLite notices damage to its own structure, but not to the values that it holds. */
+static char *digest_of(const JobInfo *info)
+{
+    g_autofree char *text = g_strdup_printf("%s\n%s\n%a %a %d %d", info->id, info->command,
+                                            info->start_unix_s, info->wall_s, info->exit_code, info->complete);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA1, text, -1);
+}
+
+static bool describe_job(sqlite3 *db, const JobInfo *info)
+{
+    g_autoptr(sqlite3_stmt) replace = NULL;
+    g_autofree char *digest = digest_of(info);
+    if (sqlite3_prepare_v2(db,
+                           "REPLACE INTO job(rowid, id, command, start_unix_s, wall_s, exit_code, complete, sha1, summaries) "
+                           "SELECT 1, ?, ?, ?, ?, nullif(?, -1), ?, ?, count(*) FROM summaries",
+                           -1, &replace, NULL))
+        return false;
+    statement_bind(replace, "ssddiis", info->id, info->command, info->start_unix_s, info->wall_s,
+                   info->exit_code, info->complete, digest);
+    return sqlite3_step(replace) == SQLITE_DONE;
+}
+
 bool job_file_write(JobFile *file, const JobInfo *info, GBytes *summary, bool is_total,
                     GError **error)
 {
-    char *describe = sqlite3_mprintf(
-        "REPLACE INTO job(rowid, id, command, start_unix_s, wall_s, exit_code, complete, summaries) "
-        "SELECT 1, %Q, %Q, %!.16g, %!.16g, nullif(%d, %d), %d, count(*) FROM summaries; COMMIT",
-        info->id, info->command, info->start_unix_s, info->wall_s, info->exit_code, NO_EXIT_CODE,
-        info->complete);
     bool written = !sqlite3_exec(file->db, is_total ? "BEGIN; DELETE FROM summaries" : "BEGIN", NULL,
                                  NULL, NULL) &&
-                   insert_summary(file->db, summary) &&
-                   !sqlite3_exec(file->db, describe, NULL, NULL, NULL);
-    sqlite3_free(describe);
+                   insert_summary(file->db, summary) && describe_job(file->db, info) &&
+                   !sqlite3_exec(file->db, "COMMIT", NULL, NULL, NULL);
     if (written)
         return true;
     cannot_write(file, sqlite3_errmsg(file->db), error);
@@ -163,7 +179,7 @@ static bool read_contents(sqlite3 *db, JobInfo *info, Summary *total, GError **e
 {
     g_autoptr(sqlite3_stmt) job =
         first_row(db, "SELECT coalesce(id, ''), coalesce(command, ''), start_unix_s, wall_s, "
-                      "coalesce(exit_code, -1), complete, summaries FROM job");
+                      "coalesce(exit_code, -1), complete, summaries, sha1 FROM job");
     if (!job)
         return FAIL(error, "%s", sqlite3_errcode(db) ? sqlite3_errmsg(db) : "it describes no job");
     *info = (JobInfo){g_strdup((const char *)sqlite3_column_text(job, 0)),
@@ -172,6 +188,9 @@ static bool read_contents(sqlite3 *db, JobInfo *info, Summary *total, GError **e
                       sqlite3_column_double(job, 3),
                       sqlite3_column_int(job, 4),
                       sqlite3_column_int(job, 5)};
+    g_autofree char *digest = digest_of(info);
+    if (g_strcmp0(digest, (const char *)sqlite3_column_text(job, 7)) != 0)
+        return FAIL(error, "the job's description does not match its checksum");
     return read_summaries(db, sqlite3_column_int(job, 6), total, error);
 }
 

@@ -57,17 +57,8 @@ void facts_free(Facts *facts)
     g_free(facts);
 }
 
-sqlite3_stmt *facts_query(Facts *facts, const char *sql, const char *types, ...)
+static void bind_values(sqlite3_stmt *statement, const char *types, va_list values)
 {
-    sqlite3_stmt *statement = g_hash_table_lookup(facts->statements, sql);
-    if (!statement) {
-        if (sqlite3_prepare_v2(facts->db, sql, -1, &statement, NULL))
-            g_error("%s: %s", sql, sqlite3_errmsg(facts->db));
-        g_hash_table_insert(facts->statements, (gpointer)sql, statement);
-    }
-    sqlite3_reset(statement);
-    va_list values;
-    va_start(values, types);
     for (int at = 0; types[at]; at++) {
         if (types[at] == 's')
             sqlite3_bind_text(statement, at + 1, va_arg(values, const char *), -1,
@@ -79,6 +70,28 @@ sqlite3_stmt *facts_query(Facts *facts, const char *sql, const char *types, ...)
         else
             sqlite3_bind_int(statement, at + 1, va_arg(values, int));
     }
+}
+
+void statement_bind(sqlite3_stmt *statement, const char *types, ...)
+{
+    va_list values;
+    va_start(values, types);
+    bind_values(statement, types, values);
+    va_end(values);
+}
+
+sqlite3_stmt *facts_query(Facts *facts, const char *sql, const char *types, ...)
+{
+    sqlite3_stmt *statement = g_hash_table_lookup(facts->statements, sql);
+    if (!statement) {
+        if (sqlite3_prepare_v2(facts->db, sql, -1, &statement, NULL))
+            g_error("%s: %s", sql, sqlite3_errmsg(facts->db));
+        g_hash_table_insert(facts->statements, (gpointer)sql, statement);
+    }
+    sqlite3_reset(statement);
+    va_list values;
+    va_start(values, types);
+    bind_values(statement, types, values);
     va_end(values);
     return statement;
 }

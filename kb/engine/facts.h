@@ -16,9 +16,12 @@ void facts_free(Facts *facts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Facts, facts_free)
 
 /*
- * Binds apa's own `sql`, with one letter of `types` for each value: i for int, l for int64_t,
- * d for double (NaN is NULL) and s for text (NULL is NULL). The statement stays the facts' own.
+ * Binds one value for each letter of `types`: i for int, l for int64_t, d for double (NaN is NULL)
+ * and s for text (NULL is NULL).
  */
+void statement_bind(sqlite3_stmt *statement, const char *types, ...);
+
+/* Compiles apa's own `sql` once, and binds it. The statement stays the facts' own. */
 sqlite3_stmt *facts_query(Facts *facts, const char *sql, const char *types, ...);
 
 /* Runs a statement from facts_query() that returns no rows. */

@@ -155,6 +155,14 @@ FUNCTION static void small(void)
     truth.lost_s += truth.mpi_s - before;
 }
 
+/* Nearly all of its time goes into small messages. */
+FUNCTION static void chatty(void)
+{
+    WORK(0.02 * step_s);
+    TIMED(chatter((int)(step_s * 3e6)));
+    truth.lost_s = truth.mpi_s;
+}
+
 /* Large messages with no wait: MPI time, but no late sender. */
 FUNCTION static void transfer(void)
 {
@@ -201,7 +209,7 @@ static const struct {
     SCENARIO(balanced), SCENARIO(barrier),  SCENARIO(allreduce),        SCENARIO(subcommunicator),
     SCENARIO(receive),  SCENARIO(halo),     SCENARIO(synchronous_send), SCENARIO(sendrecv),
     SCENARIO(tail_call), SCENARIO(pointer), SCENARIO(sleeper),          SCENARIO(swapping),
-    SCENARIO(small),    SCENARIO(transfer), SCENARIO(hot_and_slow),     SCENARIO(staged),
+    SCENARIO(small),    SCENARIO(transfer), SCENARIO(hot_and_slow),     SCENARIO(staged), SCENARIO(chatty),
 };
 
 int main(int argc, char **argv)

@@ -61,7 +61,7 @@ static inline void print_truth(void)
 {
     double elapsed = now() - truth.began;
     double sums[] = {elapsed - truth.mpi_s, truth.lost_s};
-    double maxima[] = {elapsed - truth.mpi_s, elapsed, truth.site_line, truth.cause_line};
+    double maxima[] = {elapsed - truth.mpi_s, elapsed, (double)truth.site_line, (double)truth.cause_line};
     MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     MPI_Allreduce(MPI_IN_PLACE, maxima, 4, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     if (truth.rank)

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
-#define MIN_SLOTS 256
+#define MIN_SLOTS 160
 #define MIN_TALLIES 8192
 #define TALLIES_PER_CPU 768
 #define MIN_SITES 4096
@@ -65,7 +65,7 @@ static void size_maps(Kernel *kernel)
     struct apa_bpf *skeleton = kernel->skeleton;
     unsigned cpus = libbpf_num_possible_cpus();
     unsigned tallies = MAX(MIN_TALLIES, cpus * TALLIES_PER_CPU);
-    kernel->slots = MAX(MIN_SLOTS, 2 * cpus);
+    kernel->slots = MAX(MIN_SLOTS, 3 * cpus / 2);
     bpf_map__set_max_entries(skeleton->maps.ranks, kernel->slots);
     bpf_map__set_max_entries(skeleton->maps.spaces, kernel->slots);
     bpf_map__set_max_entries(skeleton->maps.rank_slots, kernel->slots);

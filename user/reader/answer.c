@@ -124,6 +124,15 @@ static bool calls_api(const Inspection *inspection)
            inspection->kind != OBJECT_MPI;
 }
 
+static void prepare(ElfFile *file)
+{
+    if (!file)
+        return;
+    cfi_functions(file);
+    elf_file_import(file, 0);
+    elf_drop_pages(file->elf);
+}
+
 Reader__Reply answer(Shelf *shelf, const Reader__Request *request, GPtrArray *memory)
 {
     Reader__Reply reply = READER__REPLY__INIT;
@@ -135,14 +144,14 @@ Reader__Reply answer(Shelf *shelf, const Reader__Request *request, GPtrArray *me
         break;
     case READER__REQUEST__REQUEST_TABLE:
         reply.rows = answer_table(shelf, request->object, memory);
-        if (!calls_api(shelf_inspection(shelf, request->object)))
+        if (calls_api(shelf_inspection(shelf, request->object)))
+            prepare(shelf_file(shelf, request->object));
+        else
             shelf_put_away(shelf, request->object);
         break;
     case READER__REQUEST__REQUEST_PREPARE:
-        if (shelf_symbols(shelf, request->object) && shelf_inspection(shelf, request->object)) {
-            cfi_functions(shelf_file(shelf, request->object));
-            elf_file_import(shelf_file(shelf, request->object), 0);
-        }
+        if (shelf_symbols(shelf, request->object) && shelf_inspection(shelf, request->object))
+            prepare(shelf_file(shelf, request->object));
         break;
     case READER__REQUEST__REQUEST_PROBE:
         for (size_t at = 0; at < request->probe->n_codes; at++)

@@ -3,6 +3,7 @@
 #include "user/x86/machine.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 ElfFile *elf_file_open(int handle, const char *path)
@@ -36,6 +37,14 @@ void elf_file_close(ElfFile *file)
         close(file->fd);
     g_free(file->path);
     g_free(file);
+}
+
+void elf_drop_pages(Elf *elf)
+{
+    size_t size = 0;
+    char *image = elf_rawfile(elf, &size);
+    if (image && GPOINTER_TO_SIZE(image) % (size_t)getpagesize() == 0)
+        madvise(image, size, MADV_DONTNEED);
 }
 
 static const GElf_Phdr *next_segment(const ElfFile *file, guint *at, uint32_t type, uint32_t flags)

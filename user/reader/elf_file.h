@@ -22,6 +22,9 @@ ElfFile *elf_file_open(int handle, const char *path);
 void elf_file_close(ElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_close)
 
+/* Unmaps the pages of the file that were touched so far; they come back when they are needed. */
+void elf_drop_pages(Elf *elf);
+
 const GElf_Phdr *elf_file_segment(const ElfFile *file, uint32_t type, uint32_t flags);
 
 /* Between offsets and addresses of executable code. Both give 0 outside it. */

@@ -4,7 +4,6 @@
 #include "kb/engine/knowledge.h"
 #include "user/reader/answer.h"
 
-#include <malloc.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -43,8 +42,6 @@ static void confine(void)
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     g_unsetenv("DEBUGINFOD_URLS");
-    /* Tables are large and short-lived; this way their memory goes back to the node. */
-    mallopt(M_MMAP_THRESHOLD, 128 << 10);
 }
 
 bool reader_serve(Owner owner, GError **error)

@@ -71,6 +71,8 @@ static void make_indexes(Symbols *symbols, Dwfl_Module *module)
          symbols->dwarf && !dwarf_get_units(symbols->dwarf, unit, &unit, NULL, NULL, &die, NULL);)
         add_ranges(&die, symbols->units);
     g_array_sort(symbols->units, compare_ranges);
+    Dwarf_Addr unused;
+    elf_drop_pages(dwfl_module_getelf(module, &unused));
 }
 
 Symbols *symbols_new(const ElfFile *file)
@@ -119,7 +121,7 @@ static const char *name_of(Symbols *symbols, Dwarf_Die *die)
     Dwarf_Attribute attribute;
     const char *linkage =
         dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
-    return readable(symbols, linkage ? linkage : dwarf_diename(die));
+    return readable(symbols, linkage && !g_str_equal(linkage, "MAIN__") ? linkage : dwarf_diename(die));
 }
 
 static const char *full_path(Symbols *symbols, Dwarf_Die *unit, const char *path)
@@ -183,7 +185,7 @@ static void add_lines(Symbols *symbols, Dwarf_Die *unit, uint64_t address, Sourc
     Dwarf_Die scope;
     if (!find_function(symbols, unit, address, &scope))
         return;
-    if (!*source->function)
+    if (!*source->function || g_str_equal(source->function, "MAIN__"))
         source->function = name_of(symbols, &scope);
     Source calls[MAX_SCOPES];
     int count = 0;
