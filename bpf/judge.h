@@ -22,7 +22,7 @@ static __always_inline int call_at_tick(const struct rank *peer, __u64 ns)
         return peer->ticks[0].place.call;
     if (same_tick(peer->ticks[1].ns, ns))
         return peer->ticks[1].place.call;
-    if (peer->off_since_ns && peer->off_since_ns <= ns &&
+    if (peer->off_since_ns && !is_brief_preemption(peer) && peer->off_since_ns <= ns &&
         (peer->off_until_ns > ns || peer->off_until_ns < peer->off_since_ns))
         return peer->off_place.call;
     return -1;

@@ -46,6 +46,12 @@ static __always_inline bool is_running(const struct rank *rank)
     return rank->began_ns && !rank->ended_ns;
 }
 
+/* On a core of its own a rank is preempted only briefly. That time goes to its next sample. */
+static __always_inline bool is_brief_preemption(const struct rank *rank)
+{
+    return rank->off_state == CPU_PREEMPTED && rank->off_since_ns > rank->crowded_until_ns;
+}
+
 /*
  * A tick can interrupt a probe of the same rank. The first program owns the rank's state, and the
  * agent sees from `busy` when no program can still hold a tally of the epoch that it has closed.

@@ -100,9 +100,9 @@ struct walk {
     struct frame leaf;
     struct unwind_row row;
     struct place place;
-    __u64 digest;
+    __u64 digest, near_digest; /* the near one ends with the first of the program's frames */
     __u64 scan_from;
-    __u32 depth;
+    __u32 depth, near_depth;
     __u8 at_return; /* ip follows a call, so ip - 1 is in the calling function */
     __u8 scanned_words;
     __u8 guesses;
@@ -118,8 +118,8 @@ struct walk_key {
 
 struct walk_digest {
     struct place place;
-    __u64 digest;
-    __u32 depth;
+    __u64 digest, near_digest;
+    __u32 depth, near_depth;
 };
 
 /* ---- Calls ---- */
@@ -284,7 +284,7 @@ struct rank {
 
     __u64 accounted_ns;
     struct tick_record ticks[2];
-    __u64 off_since_ns, off_until_ns, off_walks_due_ns;
+    __u64 off_since_ns, off_until_ns, off_walks_due_ns, crowded_until_ns;
     struct place off_place;
     __u32 off_state;
     __u32 tick_count;
@@ -440,6 +440,7 @@ struct control {
     __u32 epoch;         /* chooses the tally map that is being filled */
     __u32 interrupt_ns, trap_ns, step_ns;
     __u32 counters;
+    __u32 tables_awaited;
     __u32 deaf_to_mappings; /* the agent wants a notice if there may be new code */
     __s32 snapshots_left;
     __u32 snapshot_every; /* 0: only places that keep turning up */

@@ -8,6 +8,9 @@
 
 #define SNAPSHOT_AT_SAMPLE 8 /* a place that was sampled this often gets a full call path */
 #define OFF_WALK_BURST 16    /* beyond these, one walk per tick period at context switches */
+#define LONGEST_DEFERRAL_NS 150000000
+#define LONG_PREEMPTION_NS 1000000
+#define CROWDED_NS 100000000 /* for so long after a long preemption, more are expected */
 #define SWITCH_COST_NS 60    /* the tracepoint and two lookups, which the clock below misses */
 
 /* Charges `ns` of the rank's time, ending now, to a place. */
@@ -86,7 +89,7 @@ VERIFIED_ONCE int wants_snapshot(struct rank *rank)
             return false;
     }
     struct walk_key key = {walk->leaf.ip, walk->leaf.sp};
-    struct walk_digest digest = {.digest = walk->digest, .depth = walk->depth};
+    struct walk_digest digest = {{0}, walk->digest, walk->near_digest, walk->depth, walk->near_depth};
     digest.place.code = walk->place.code;
     digest.place.call = walk->place.call;
     if (bpf_map_update_elem(&walks, &key, &digest, BPF_NOEXIST))
@@ -103,6 +106,9 @@ VERIFIED_ONCE int take_sample(struct rank *rank, __u32 state, __u64 now)
     find_place(rank);
     follow_life(rank, now);
     if (!is_running(rank) || now < rank->accounted_ns || flags_of(place->call) & CALL_BEGINS)
+        return false;
+    /* A stack that cannot be walked yet makes no sample; the next one stands for its time. */
+    if (!place->complete && control.tables_awaited && now - rank->accounted_ns < LONGEST_DEFERRAL_NS)
         return false;
     count_event(COUNT_SAMPLES);
     if (place->complete && place->code)
@@ -158,14 +164,16 @@ int on_tick(struct bpf_perf_event_data *tick)
 static __always_inline void switch_out(struct rank *rank, struct task_struct *task, bool preempted,
                                        __u64 now)
 {
+    rank->off_state = preempted || !task->__state ? CPU_PREEMPTED : CPU_BLOCKED;
+    rank->off_since_ns = now;
+    if (is_brief_preemption(rank))
+        return;
     if (rank->off_walks_due_ns < now + OFF_WALK_BURST * control.period_ns) {
         rank->off_walks_due_ns = later(rank->off_walks_due_ns, now) + control.period_ns;
         frame_of_task(&rank->walk.leaf, task);
         find_place(rank);
         rank->off_place = rank->walk.place;
     }
-    rank->off_state = preempted || !task->__state ? CPU_PREEMPTED : CPU_BLOCKED;
-    rank->off_since_ns = now;
 }
 
 static __always_inline void switch_in(struct rank *rank, __u64 now)
@@ -173,7 +181,12 @@ static __always_inline void switch_in(struct rank *rank, __u64 now)
     if (rank->off_since_ns <= rank->off_until_ns)
         return;
     __u64 ns = now - later(rank->off_since_ns, rank->began_ns);
-    rank->off_until_ns = now;
+    bool unplaced = is_brief_preemption(rank);
+    if (rank->off_state == CPU_PREEMPTED && ns >= LONG_PREEMPTION_NS)
+        rank->crowded_until_ns = now + CROWDED_NS;
+    rank->off_until_ns = unplaced ? rank->off_since_ns : now;
+    if (unplaced)
+        return;
     rank->accounted_ns += ns;
     if (!(flags_of(rank->off_place.call) & (CALL_BEGINS | CALL_ENDS)))
         account(rank, &rank->off_place, rank->off_state, now, ns);

@@ -34,8 +34,12 @@ static __always_inline bool classify_frame(struct walk *walk, code_t code)
     }
     if (!walk->place.code)
         walk->place.code = code;
+    if (kind != OBJECT_PROGRAM || walk->near_depth)
+        return false;
+    walk->near_digest = walk->digest;
+    walk->near_depth = walk->depth;
     /* To be checked against libunwind, a walk goes all the way. */
-    return kind == OBJECT_PROGRAM && !control.snapshot_every;
+    return !control.snapshot_every;
 }
 
 VERIFIED_ONCE int walk_frame(struct rank *rank)
@@ -64,7 +68,7 @@ static __always_inline void walk_restart(struct walk *walk, const struct frame *
     walk->frame = *from;
     walk->place = (struct place){0};
     walk->digest = 0;
-    walk->depth = 0;
+    walk->depth = walk->near_depth = 0;
     walk->at_return = at_return;
 }
 

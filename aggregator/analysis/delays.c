@@ -6,6 +6,7 @@
 
 #define ERAS 128
 #define MAX_COMPARED 16 /* waiters, and culprits */
+#define EDGE_S 0.05 /* by which the ends of a sampled interval can be off */
 #define MAX_CHAIN 256
 #define OWN_DOING 0.3
 #define SIGMAS 3        /* by which extra time must stand out from the noise of sampling */
@@ -63,7 +64,7 @@ static double start_of_work(const Rank *rank, double wait_start_s)
     double start_s = 0;
     for (guint at = 0; at < rank->intervals->len; at++) {
         Span span = g_array_index(rank->intervals, Span, at);
-        if (span.end_s <= wait_start_s + 0.001)
+        if (span.start_s < wait_start_s - EDGE_S && span.end_s <= wait_start_s + EDGE_S)
             start_s = MAX(start_s, span.end_s);
     }
     return MIN(start_s, wait_start_s);

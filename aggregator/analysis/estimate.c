@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#define LEAST_LONG_CALLS 0.1 /* as a share; fewer may be stalls of the machine, not the program */
 #define FEWEST_CALLS_TO_EXTEND 8
 
 /* How unlike the probed time the rest of the run may be, as a share. */
@@ -14,7 +15,7 @@
 
 bool calls_are_distorted(const Evidence *evidence)
 {
-    return evidence->timed_s < evidence->timed_calls * UNDISTORTED_CALL_S;
+    return evidence->long_calls < evidence->timed_calls * LEAST_LONG_CALLS;
 }
 
 static double sampling_variance(double seconds, double within_s, double tick_s)

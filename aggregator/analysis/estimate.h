@@ -10,6 +10,7 @@ typedef struct {
     double elapsed_s;     /* of the rank */
     double probed_s;      /* of that, with probes on the site's entry and return */
     double timed_s, timed_calls;
+    double long_calls;    /* of at least UNDISTORTED_CALL_S */
     double timed_squares; /* the sum of the squares of the calls' lengths */
     double cycles_s;      /* whole turns of the loop, from one timed return to the next, ... */
     double in_cycles_s;   /* ... and the calls within them */
@@ -22,7 +23,7 @@ typedef struct {
     double seconds, variance;
 } Estimate;
 
-/* Whether the timed calls are so short that their probes distort them. */
+/* Whether nearly all timed calls are so short that their probes distort them. */
 bool calls_are_distorted(const Evidence *evidence);
 
 /* The timed calls, plus the best guess at those that no probe saw. */

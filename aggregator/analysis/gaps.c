@@ -85,6 +85,5 @@ void analysis_list_gaps(const Analysis *analysis, Summary *gaps)
                    "of the samples fell on them");
     if (g_hash_table_size(analysis->ranks) && !analysis->phases.marker)
         summary_add_gap(gaps, "iterations",
-                        "no call marks them at a rate that apa can afford, so phases are slices of "
-                        "time");
+                        "apa found no call that marks them and that it can afford to probe, so phases are slices of time");
 }

@@ -84,6 +84,7 @@ static void note_latency(Usage *usage, const Tally *tally)
     double calls = (double)tally->count, seconds = seconds_of(tally->sum);
     usage->evidence.timed_calls += calls;
     usage->evidence.timed_s += seconds;
+    usage->evidence.long_calls += seconds >= calls * UNDISTORTED_CALL_S ? calls : 0;
     usage->site->latencies[MIN(tally->index, LATENCY_BUCKETS - 1)] += calls;
     usage->site->latencies_s[MIN(tally->index, LATENCY_BUCKETS - 1)] += seconds;
 }

@@ -5,6 +5,8 @@
 
 #define FEWEST_MARKED_PHASES 2
 #define LEAST_SPAN_SHARE 0.1 /* of the rank's time that a loop must fill to be the job's */
+#define FEWEST_GLIMPSED_PHASES 6
+#define MOST_GLIMPSED_SPREAD 1.5
 #define MEASURED_FROM 0.9
 
 /* The phases that one rank closed at one marker: a run of the ordered tallies. */
@@ -14,13 +16,13 @@ typedef struct {
     double count, seconds, span_s;
 } Histogram;
 
-static double median_s(const Histogram *histogram)
+static double quantile_s(const Histogram *histogram, double share)
 {
     double before = 0;
     for (guint at = 0; at < histogram->length; at++) {
         const Tally *bucket = histogram->buckets[at];
         before += (double)bucket->count;
-        if (2 * before >= histogram->count && bucket->count)
+        if (before >= share * histogram->count && bucket->count)
             return seconds_of(bucket->sum) / (double)bucket->count;
     }
     return NAN;
@@ -51,6 +53,10 @@ static double merit(const Summary *summary, const Histogram *histogram)
         return histogram->seconds * 1e-12;
     bool is_loop = histogram->count >= FEWEST_MARKED_PHASES && histogram->seconds > 0 &&
                    histogram->span_s >= LEAST_SPAN_SHARE * elapsed_s;
+    /* A few glimpses stand for the rest only if they are alike. */
+    if (histogram->seconds < histogram->span_s / 2)
+        is_loop &= histogram->count >= FEWEST_GLIMPSED_PHASES &&
+                   quantile_s(histogram, 0.75) < MOST_GLIMPSED_SPREAD * quantile_s(histogram, 0.25);
     return is_loop ? histogram->span_s + histogram->seconds : 0;
 }
 
@@ -72,7 +78,7 @@ Phases analysis_phases(const Summary *summary)
     /* n passes of the marker have n - 1 gaps between them. */
     Phases phases = {summary_place(summary, first->place),
                      round(best.count * best.span_s / best.seconds) + (first->place != 0),
-                     median_s(&best), best.seconds >= MEASURED_FROM * best.span_s};
+                     quantile_s(&best, 0.5), best.seconds >= MEASURED_FROM * best.span_s};
     for (uint32_t tenth = 0; tenth < G_N_ELEMENTS(phases.by_mpi_share); tenth++)
         phases.by_mpi_share[tenth] =
             (double)summary_get(summary, KIND(PHASE_MPI), first->rank, first->place, tenth).count;

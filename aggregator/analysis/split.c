@@ -58,7 +58,7 @@ static void split_by_probes(Usage *usage, double seconds)
 
 static bool probes_saw_waits(const Usage *usage)
 {
-    return usage->probed_waits->len && total_s(usage->probed_waits) >= CLEAR_SHARE * usage->matched_s;
+    return usage->probed_waits->len && !calls_are_distorted(&usage->evidence) && total_s(usage->probed_waits) >= CLEAR_SHARE * usage->matched_s;
 }
 
 /* What kind of wait it is when the partner is outside MPI; PART_UNSPLIT if that proves nothing. */

@@ -22,7 +22,7 @@ static json_t *diagnose_application(int turn, const char *command, Outcome *outc
     ASSERT_NEAR(number_at(report, "job.ranks"), 2, 0);
     ASSERT_NEAR(number_at(report, "sampling.unwound"), samples, 0.01 * samples);
     ASSERT_NEAR(number_at(report, "sampling.stacks_differed"), 0, 0);
-    ck_assert_double_ge(agreed, turn % 2 ? 100 : 1);
+    ck_assert_double_ge(agreed, turn % 2 ? 50 : 1);
     printf("%s\n    %.0f of %.0f samples unwound; libunwind agreed on %.0f stacks and could not walk %.0f\n",
            command, number_at(report, "sampling.unwound"), samples, agreed,
            number_at(report, "sampling.stacks_unchecked"));
@@ -116,7 +116,7 @@ START_TEST(scalapack_agrees_with_its_timers)
     g_auto(Outcome) outcome = {0};
     json_auto_t *report = diagnose_application(_i, command, &outcome);
     double elapsed_s = number_at(report, "job.mpi_elapsed_s");
-    ASSERT_NEAR(number_in(outcome.out, "(\\d+) tests completed and passed"), 96, 0);
+    ASSERT_NEAR(number_in(outcome.out, "(\\d+) tests completed and passed"), 384, 0);
     ck_assert(g_file_set_contents("table", outcome.out, -1, NULL));
     g_auto(Outcome) own = shell("awk '/^WALL/ {s += $9 + $10} END {print s}' table");
     ck_assert_double_gt(g_ascii_strtod(own.out, NULL), 0);

@@ -16,6 +16,7 @@ WRAP(Recv, (void *b, int n, MPI_Datatype t, int p, int g, MPI_Comm c, MPI_Status
 WRAP(Bcast, (void *b, int n, MPI_Datatype t, int p, MPI_Comm c), (b, n, t, p, c))
 WRAP(Reduce, (const void *b, void *r, int n, MPI_Datatype t, MPI_Op o, int p, MPI_Comm c), (b, r, n, t, o, p, c))
 WRAP(Allreduce, (const void *b, void *r, int n, MPI_Datatype t, MPI_Op o, MPI_Comm c), (b, r, n, t, o, c))
+WRAP(Testall, (int n, MPI_Request r[], int *f, MPI_Status s[]), (n, r, f, s))
 WRAP(Barrier, (MPI_Comm c), (c))
 /* clang-format on */
 

@@ -92,6 +92,24 @@ START_TEST(ticks_prove_a_wait_only_with_extra_work)
 }
 END_TEST
 
+START_TEST(one_stall_in_a_window_does_not_stand_for_a_stream)
+{
+    g_autoptr(Summary) summary = sketch_new(2);
+    uint64_t site = sketch_site(summary, "MPI_Recv", "receive", "stream");
+    sketch_add(summary, KIND(SAMPLED), 1, site, 0, 900, 9);
+    sketch_add(summary, KIND(JUDGED), 1, site, 0, 900, 9);
+    summary_add(summary, (Tally){KIND(SIZE), 1, site, 5, 201, UINT64_C(201) * 8});
+    sketch_add(summary, KIND(LATENCY), 1, site, 12, 200, 200 * 3e-6);
+    sketch_add(summary, KIND(LATENCY), 1, site, 25, 1, 0.03);
+    sketch_add(summary, KIND(MATCHED), 1, site, 0, 201, 0.0306);
+    sketch_add(summary, KIND(LATE_SEND), 1, site, 0, 1, 0.03);
+    sketch_add(summary, KIND(PROBED), NO_RANK, site, 0, 0, 0.032);
+    json_auto_t *report = sketch_json(summary, NULL);
+    ck_assert_str_eq(text_at(report, "findings.0.problem"), "small_messages");
+    ck_assert_ptr_null(json_at(report, "findings.1"));
+}
+END_TEST
+
 START_TEST(rank_that_ends_early_waits_in_finalize)
 {
     g_autoptr(Summary) summary = sketch_new(2);
@@ -111,7 +129,7 @@ END_TEST
 
 START_TEST(windows_sharpen_samples_unless_contradicted)
 {
-    Evidence steady = {.elapsed_s = 4, .probed_s = 0.1, .timed_s = 0.04, .timed_calls = 100,
+    Evidence steady = {.elapsed_s = 4, .probed_s = 0.1, .timed_s = 0.04, .timed_calls = 100, .long_calls = 100,
                        .timed_squares = 100 * 4e-4 * 4e-4, .sampled_s = 1.74, .sampled_in_timed_s = 0.04,
                        .tick_s = 0.01};
     ASSERT_NEAR(estimate_time(&steady).seconds, 1.6, 0.01);
@@ -185,6 +203,7 @@ TEST_CASE(unit, diagnosis)
     tcase_add_test(cases, chain_of_waits_blames_its_origin);
     tcase_add_test(cases, work_of_another_stage_is_no_cause);
     tcase_add_loop_test(cases, ticks_prove_a_wait_only_with_extra_work, 0, 2);
+    tcase_add_test(cases, one_stall_in_a_window_does_not_stand_for_a_stream);
     tcase_add_test(cases, rank_that_ends_early_waits_in_finalize);
     tcase_add_test(cases, windows_sharpen_samples_unless_contradicted);
     tcase_add_test(cases, names_stay_text_and_the_report_fits_a_screen);

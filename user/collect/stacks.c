@@ -55,12 +55,14 @@ void stacks_add(Stacks *stacks, const StackCopy *copy)
 /* libunwind stops short where a leaf has no unwind information or the snapshot ends. */
 static Wire__Event compare_walks(const struct walk_digest *walk, const Reader__Reply *reply)
 {
-    if (reply->n_addresses < walk->depth)
+    bool whole = reply->n_addresses >= walk->depth;
+    uint32_t depth = whole ? walk->depth : walk->near_depth;
+    if (!depth || reply->n_addresses < depth)
         return EVENT(STACKS_UNCHECKED);
     uint64_t digest = 0;
-    for (uint32_t at = 0; at < walk->depth; at++)
+    for (uint32_t at = 0; at < depth; at++)
         digest = PATH_DIGEST(digest, reply->addresses[at]);
-    return digest == walk->digest ? EVENT(STACKS_AGREED) : EVENT(STACKS_DIFFERED);
+    return digest == (whole ? walk->digest : walk->near_digest) ? EVENT(STACKS_AGREED) : EVENT(STACKS_DIFFERED);
 }
 
 static void on_unwound(const Reader__Reply *reply, void *data)

@@ -46,9 +46,9 @@ static void on_table(const Reader__Reply *reply, void *data)
         return;
     bool added = kernel_add_table(objects->kernel, object->id, object->kind,
                                   (const void *)reply->rows.data, count);
-    if (objects->tables_awaited == 1)
+    if (objects->kernel->control->tables_awaited == 1)
         objects->on_last_table(objects->last_table_data);
-    objects->tables_awaited--;
+    objects->kernel->control->tables_awaited--;
     if (added)
         return;
     g_autofree char *what = g_strdup_printf("call stacks through %s", object->path);
@@ -168,7 +168,7 @@ void object_want(Object *object)
     if (object->wanted)
         return;
     object->wanted = true;
-    object->objects->tables_awaited++;
+    object->objects->kernel->control->tables_awaited++;
     ask(object->objects->quick, object, READER__REQUEST__REQUEST_TABLE, on_table);
 }
 

@@ -36,7 +36,6 @@ struct Objects {
     GPtrArray *by_id;
     GHashTable *by_identity;
     bool calls_used[MAX_CALLS];
-    unsigned tables_awaited;
     void (*on_inspected)(Object *object, void *data);
     void *data;
     void (*on_last_table)(void *data); /* while it still counts as awaited */

@@ -3,10 +3,10 @@
 #include <math.h>
 
 #define SPREAD 0.16
-#define CANDIDATES 64
+#define CANDIDATES 96
 #define GOLDEN_RATIO 0.6180339887
 #define MOST_PHASES_PER_TICK 16
-#define MOST_TICKS_COMPARED 24
+#define MOST_TICKS_COMPARED 64
 
 bool period_can_suit(uint64_t period_ns, uint64_t phase_ns)
 {
@@ -16,7 +16,7 @@ bool period_can_suit(uint64_t period_ns, uint64_t phase_ns)
 /* Ticks cover a phase evenly if no few of them add up to nearly a whole number of phases. */
 static double evenness(double phases_per_tick)
 {
-    double worst = 1, ticks = MIN(MOST_TICKS_COMPARED, sqrt(200 / phases_per_tick));
+    double worst = 1, ticks = MIN(MOST_TICKS_COMPARED, sqrt(1000 / phases_per_tick));
     for (int count = 1; count <= ticks; count++) {
         double phases = count * phases_per_tick;
         if (phases >= 0.5)

@@ -7,7 +7,8 @@
 
 /* Shares of the budget. What is not used covers the errors of the accounting. */
 #define USED 0.95
-#define MOST_FOR_TICKS 0.5
+#define MOST_FOR_TICKS 0.45
+#define LEAST_FOR_TICKS 0.3 /* while in debt */
 #define MOST_FOR_SWITCHES 0.3
 #define KEPT_FOR_AGENT 0.1
 #define KEPT_FOR_EARLY_AGENT 0.25 /* in the first seconds, when it reports often */
@@ -98,7 +99,7 @@ void budget_settle(Budget *budget, Job *job, uint64_t own_cpu_ns, Summary *notes
     Growth growth = take_ranks_growth(job, budget->settled_ns, now);
     uint64_t agent = take_growth(&budget->own_cpu_ns, MAX(own_cpu_ns, budget->own_cpu_ns));
     uint64_t running_ns = budget->elapsed_ns + (budget->ranks ? now - budget->settled_ns : 0);
-    if (running_ns < START_NS || job->objects->tables_awaited)
+    if (running_ns < START_NS || job->objects->kernel->control->tables_awaited)
         charge(budget, WIRE__COST__START, agent, notes);
     else if (budget->ranks)
         charge(budget, WIRE__COST__AGENT, agent, notes);
@@ -131,9 +132,16 @@ int64_t budget_credit_ns(const Budget *budget)
     return (int64_t)(credit - budget->share * MIN(ADVANCE_S * NS_PER_S, (double)budget->elapsed_ns / 8));
 }
 
+/* As a negative share of the time to come. */
+static double repayment(const Budget *budget)
+{
+    return MIN(0, (double)budget_credit_ns(budget) / EARLY_NS);
+}
+
 uint64_t budget_tick_period_ns(const Budget *budget)
 {
-    double affordable = budget->tick_cost_ns / (budget->share * MOST_FOR_TICKS);
+    double share = budget->share * MOST_FOR_TICKS + repayment(budget);
+    double affordable = budget->tick_cost_ns / MAX(share, budget->share * LEAST_FOR_TICKS);
     return (uint64_t)CLAMP(affordable, BASE_PERIOD_NS, NS_PER_S);
 }
 
@@ -142,7 +150,7 @@ double budget_probe_share(const Budget *budget)
     double ticks = budget->tick_cost_ns / (double)budget_tick_period_ns(budget);
     double kept = budget->elapsed_ns < EARLY_NS ? KEPT_FOR_EARLY_AGENT : KEPT_FOR_AGENT;
     double left = budget->share * (USED - kept) - ticks - budget->switch_share;
-    left += MIN(0, (double)budget_credit_ns(budget) / EARLY_NS);
+    left += repayment(budget);
     return MAX(left, budget->share * LEAST_FOR_PROBES) / budget->coupling;
 }
 

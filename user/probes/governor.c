@@ -9,7 +9,7 @@
 #define STEADY_BURST_S 0.08
 #define SHORTEST_WINDOW_S 0.08
 #define LONGEST_WINDOW_S 0.5
-#define STEADY_DEBT_S 0.8 /* steady probes are reopened even in this much debt */
+#define STEADY_DEBT_S 0.6 /* steady probes are reopened even in this much debt */
 
 /* What it costs to open and close a link, and each probe in it for each process. */
 #define LINK_COST_NS (300 * NS_PER_US)
@@ -44,6 +44,11 @@ struct Governor {
 static int64_t worth_ns(const Governor *governor, double seconds)
 {
     return (int64_t)(governor->budget->share * seconds * NS_PER_S);
+}
+
+static bool is_deep_in_debt(const Governor *governor)
+{
+    return budget_credit_ns(governor->budget) < -worth_ns(governor, STEADY_DEBT_S);
 }
 
 static void settle_set(Governor *governor, enum probe_set_id id)
@@ -159,7 +164,8 @@ static void update(Governor *governor)
     if (governor->stopped)
         return;
     plan_choose_slow_sites(&governor->plan, budget_probe_share(governor->budget));
-    sites_place(governor->plan.sites);
+    if (!is_deep_in_debt(governor))
+        sites_place(governor->plan.sites);
     for (enum probe_set_id id = 0; id < PROBE_SETS; id++) {
         if (any_alive)
             update_set(governor, id);
