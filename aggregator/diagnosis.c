@@ -31,7 +31,8 @@ Diagnosis *diagnose(const JobInfo *info, const Summary *summary, const Knowledge
     g_autoptr(Summary) gaps = summary_new();
     analysis_list_gaps(diagnosis->analysis, gaps);
     FOR_EACH (const char, failure, failures) {
-        g_autofree char *what = g_strdup_printf("the rule %.*s", (int)strcspn(failure, " "), failure);
+        g_autofree char *what =
+            g_strdup_printf("the rule %.*s", (int)strcspn(failure, " "), failure);
         summary_add_gap(gaps, what, "%s", failure);
     }
     if (!g_hash_table_size(diagnosis->analysis->ranks))

@@ -185,7 +185,8 @@ VERIFIED_ONCE int call_close(struct rank *rank, __u64 left)
         __u64 ns = left - open->entered_ns;
         tally(rank, TALLY_LATENCY, &open->place, bit_length(ns), ns);
         if (ns >> SQUARE_SHIFT && ns < LONGEST_SQUARED_NS)
-            tally_many(rank, TALLY_SQUARES, &open->place, 0, 0, (ns >> SQUARE_SHIFT) * (ns >> SQUARE_SHIFT));
+            tally_many(rank, TALLY_SQUARES, &open->place, 0, 0,
+                       (ns >> SQUARE_SHIFT) * (ns >> SQUARE_SHIFT));
         if (open->sampled_ns)
             tally(rank, TALLY_SAMPLED_IN_TIMED, &open->place, 0, open->sampled_ns);
         phase_charge(rank, &open->place, left, ns, false);

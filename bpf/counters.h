@@ -40,9 +40,8 @@ VERIFIED_ONCE int counters_sample(const struct rank *rank, __u64 now, int workin
         last->serial = 0;
         return 0;
     }
-    struct counter_loop loop = {rank, last,
-                                last->serial == rank->serial &&
-                                    now - last->ns < control.period_ns * 3 / 2};
+    struct counter_loop loop = {
+        rank, last, last->serial == rank->serial && now - last->ns < control.period_ns * 3 / 2};
     bpf_loop(control.counters, read_counter, &loop, 0);
     last->serial = rank->serial;
     last->ns = now;

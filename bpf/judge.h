@@ -57,8 +57,8 @@ VERIFIED_ONCE int judge_sample(const struct rank *rank, const struct tick_record
         int call = peer ? call_at_tick(peer, tick->ns) : -1;
         if (call < 0)
             return 0;
-        if (call == CALL_NONE || (flags & CALL_MEETS && !(flags_of(call) & CALL_MEETS) &&
-                                  call != CALL_OTHER))
+        if (call == CALL_NONE ||
+            (flags & CALL_MEETS && !(flags_of(call) & CALL_MEETS) && call != CALL_OTHER))
             culprit = partner;
     }
     tally(rank, TALLY_JUDGED, &tick->place, 0, tick->weight_ns);

@@ -37,7 +37,6 @@ static __always_inline bool same_place(const struct place *a, const struct place
     return a->code == b->code && a->call == b->call;
 }
 
-
 /* `ns`, less what probes have cost the rank since their total was `mark`. */
 static __always_inline __u64 without_probes(const struct rank *rank, __u64 ns, __u64 mark)
 {

@@ -203,7 +203,7 @@ struct open_call {
 /* The working state and result of matching one call with its other side. */
 struct match {
     struct message want;
-    __u64 left_ns; /* 0 where no probe saw the call return */
+    __u64 left_ns;      /* 0 where no probe saw the call return */
     __u64 latest_ns[3]; /* by the half that the other side supplied */
     __s32 latest_rank[3];
     __u64 from, to;
@@ -274,7 +274,7 @@ struct rank {
     __u32 slot;
     struct abi abi;
     struct place marker;
-    __u64 marker_gap_ns; /* closer passes of the marker belong to one phase */
+    __u64 marker_gap_ns;   /* closer passes of the marker belong to one phase */
     __u64 marker_unprobed; /* only windows see it */
 
     __u64 busy; /* programs now at work on this rank */

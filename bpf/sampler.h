@@ -6,8 +6,11 @@
 #include "bpf/counters.h"
 #include "bpf/judge.h"
 
-#define SNAPSHOT_AT_SAMPLE 8 /* a place that was sampled this often gets a full call path */
-#define OFF_WALK_BURST 16    /* beyond these, one walk per tick period at context switches */
+/* A place that was sampled this often gets a full call path. */
+#define SNAPSHOT_AT_CALL_SAMPLE 6
+#define SNAPSHOT_AT_CODE_SAMPLE 20
+
+#define OFF_WALK_BURST 16 /* beyond these, one walk per tick period at context switches */
 #define LONGEST_DEFERRAL_NS 150000000
 #define LONG_PREEMPTION_NS 1000000
 #define CROWDED_NS 100000000 /* for so long after a long preemption, more are expected */
@@ -85,11 +88,14 @@ VERIFIED_ONCE int wants_snapshot(struct rank *rank)
         /* Counted for all ranks together, and for the user's own code by 512-byte block. */
         struct place region = {walk->place.code >> (walk->place.call ? 0 : 9), walk->place.call};
         struct site *seen = site_get(0, &region);
-        if (!seen || ++seen->samples != SNAPSHOT_AT_SAMPLE)
+        if (!seen || seen->calls ||
+            ++seen->samples < (region.call ? SNAPSHOT_AT_CALL_SAMPLE : SNAPSHOT_AT_CODE_SAMPLE))
             return false;
+        seen->calls = 1;
     }
     struct walk_key key = {walk->leaf.ip, walk->leaf.sp};
-    struct walk_digest digest = {{0}, walk->digest, walk->near_digest, walk->depth, walk->near_depth};
+    struct walk_digest digest = {
+        {0}, walk->digest, walk->near_digest, walk->depth, walk->near_depth};
     digest.place.code = walk->place.code;
     digest.place.call = walk->place.call;
     if (bpf_map_update_elem(&walks, &key, &digest, BPF_NOEXIST))
@@ -108,7 +114,8 @@ VERIFIED_ONCE int take_sample(struct rank *rank, __u32 state, __u64 now)
     if (!is_running(rank) || now < rank->accounted_ns || flags_of(place->call) & CALL_BEGINS)
         return false;
     /* A stack that cannot be walked yet makes no sample; the next one stands for its time. */
-    if (!place->complete && control.tables_awaited && now - rank->accounted_ns < LONGEST_DEFERRAL_NS)
+    if (!place->complete && control.tables_awaited &&
+        now - rank->accounted_ns < LONGEST_DEFERRAL_NS)
         return false;
     count_event(COUNT_SAMPLES);
     if (place->complete && place->code)

@@ -1,4 +1,5 @@
-/* Looks up an address: first its object in the rank's mappings, then its row in the unwind table. */
+/* Looks up an address: first its object in the rank's mappings, then its row in the unwind table.
+ */
 #ifndef APA_BPF_TABLES_H
 #define APA_BPF_TABLES_H
 

@@ -25,7 +25,7 @@ static inline double seconds_of(uint64_t ns)
 /* Over a GPtrArray, which holds no NULL. */
 #define FOR_EACH(type, item, array)                                                                \
     for (guint item##_at = 0, item##_on = 1; item##_on; item##_on = 0)                             \
-        for (type *item; item##_at < (array)->len && (item = (array)->pdata[item##_at]);           \
+        for (type * item; item##_at < (array)->len && (item = (array)->pdata[item##_at]);          \
              item##_at++)
 
 /* Over the values of a GHashTable; `item##_iter` can remove the current one. */
@@ -33,7 +33,7 @@ static inline double seconds_of(uint64_t ns)
     for (GHashTableIter item##_iter,                                                               \
          *item##_on = (g_hash_table_iter_init(&item##_iter, table), &item##_iter);                 \
          item##_on; item##_on = NULL)                                                              \
-        for (type *item; g_hash_table_iter_next(&item##_iter, NULL, (gpointer *)&item);)
+        for (type * item; g_hash_table_iter_next(&item##_iter, NULL, (gpointer *)&item);)
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 

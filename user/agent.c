@@ -18,7 +18,7 @@
 #define LONGEST_STEP_NS (5 * NS_PER_S)
 #define FIRST_REPORT_NS (400 * NS_PER_MS)
 
-#define DEFAULT_SNAPSHOTS 12
+#define FIRST_SNAPSHOTS 5
 #define SNAPSHOT_EVERY 3
 #define SHORT_JOB_NS (10 * NS_PER_S) /* such a job has its stacks unwound at the end */
 #define FEWEST_PHASES 4
@@ -108,7 +108,8 @@ static void retune_ticks(Agent *agent)
     g_clear_handle_id(&agent->next_retune, g_source_remove);
     if (agent->budget.ranks && agent->budget.elapsed_ns < SHORT_JOB_NS &&
         !period_can_suit(period_ns, agent->phase_ns))
-        agent->next_retune = g_timeout_add(RETUNE_PERIODS * period_ns / NS_PER_MS, on_retune, agent);
+        agent->next_retune =
+            g_timeout_add(RETUNE_PERIODS * period_ns / NS_PER_MS, on_retune, agent);
 }
 
 static gboolean on_retune(gpointer data)
@@ -125,8 +126,12 @@ static void report(Agent *agent)
         summary_add_gap(agent->summary, "time off the CPU",
                         "the ranks switch too often to follow within the budget");
     }
-    if (agent->budget.elapsed_ns > SHORT_JOB_NS && budget_credit_ns(&agent->budget) > 0)
+    if (agent->budget.elapsed_ns > SHORT_JOB_NS && budget_credit_ns(&agent->budget) > 0) {
+        volatile struct control *control = agent->kernel->control;
         stacks_unwind(agent->stacks, 2);
+        if (!control->snapshot_every && control->snapshots_left <= 0)
+            control->snapshots_left = 1;
+    }
     places_describe(agent->collector.places, false);
     if (reader_is_idle(agent->objects->slow))
         send_summary(agent, false);
@@ -139,8 +144,9 @@ static gboolean on_step(gpointer data);
 static void schedule_step(Agent *agent)
 {
     uint64_t age = now_ns() - agent->busy_since_ns;
-    uint64_t wait = age < FIRST_REPORT_NS ? MAX(FIRST_STEP_NS, 3 * age / 2)
-                                          : CLAMP(age / 20, MIN(2 * age, USUAL_STEP_NS), LONGEST_STEP_NS);
+    uint64_t wait = age < FIRST_REPORT_NS
+                        ? MAX(FIRST_STEP_NS, 3 * age / 2)
+                        : CLAMP(age / 20, MIN(2 * age, USUAL_STEP_NS), LONGEST_STEP_NS);
     /* With a smaller budget the agent's own work must shrink too. */
     wait = (uint64_t)((double)wait * CLAMP(0.005 / agent->budget.share, 1, 10));
     g_clear_handle_id(&agent->next_step, g_source_remove);
@@ -235,7 +241,7 @@ static void set_control(volatile struct control *control, const Wire__Start *sta
     control->slice_ns = start->slice_ns;
     control->merge_gap_ns = start->merge_gap_ns;
     control->threshold_ppm = (uint32_t)(start->phase_share * 1e6);
-    control->snapshots_left = start->stacks ? (int32_t)start->stacks : DEFAULT_SNAPSHOTS;
+    control->snapshots_left = start->stacks ? (int32_t)start->stacks : FIRST_SNAPSHOTS;
     control->snapshot_every = start->stacks ? SNAPSHOT_EVERY : 0;
 }
 
@@ -243,13 +249,15 @@ static bool build(Agent *agent, const Wire__Start *start, GError **error)
 {
     Owner owner;
     if (!proc_owner(start->pid, &owner))
-        return FAIL(error, "there is no process %d. Give the PID of a running launcher.", start->pid);
+        return FAIL(error, "there is no process %d. Give the PID of a running launcher.",
+                    start->pid);
     if (!(agent->api = api_new_shipped(error)) ||
         !(agent->kernel = kernel_new(agent->api, on_notice, agent, error)) ||
         !(agent->objects = objects_new(agent->api, agent->kernel, owner, agent->summary, error)))
         return false;
     agent->counters = counters_open(agent->kernel, agent->summary);
-    agent->ticks = ticks_new(agent->kernel, (TickHandlers){on_mapping, on_stack, on_loss, agent}, error);
+    agent->ticks =
+        ticks_new(agent->kernel, (TickHandlers){on_mapping, on_stack, on_loss, agent}, error);
     if (!agent->ticks)
         return false;
     calibrate(agent->kernel, agent->ticks);

@@ -44,7 +44,8 @@ static void on_order(const void *message, void *data)
     }
 }
 
-/* A probe that has turned hot must be gone within a millisecond, even where ranks fill every CPU. */
+/* A probe that has turned hot must be gone within a millisecond, even where ranks fill every CPU.
+ */
 static void claim_resources(void)
 {
     struct rlimit files;

@@ -1,4 +1,5 @@
-/* What a summary says of a job, in seconds: each rank's time at each site, and why it went there. */
+/* What a summary says of a job, in seconds: each rank's time at each site, and why it went there.
+ */
 #ifndef APA_ANALYSIS_H
 #define APA_ANALYSIS_H
 
@@ -77,7 +78,7 @@ typedef struct {
     const Wire__Place *marker; /* NULL: slices of time */
     double count, median_s;    /* NaN if not even one was seen */
     bool measured;
-    double by_mpi_share[10];   /* how many phases had each tenth of their time in MPI */
+    double by_mpi_share[10]; /* how many phases had each tenth of their time in MPI */
 } Phases;
 
 typedef struct {

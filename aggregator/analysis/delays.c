@@ -6,10 +6,10 @@
 
 #define ERAS 128
 #define MAX_COMPARED 16 /* waiters, and culprits */
-#define EDGE_S 0.05 /* by which the ends of a sampled interval can be off */
+#define EDGE_S 0.05     /* by which the ends of a sampled interval can be off */
 #define MAX_CHAIN 256
 #define OWN_DOING 0.3
-#define SIGMAS 3        /* by which extra time must stand out from the noise of sampling */
+#define SIGMAS 3 /* by which extra time must stand out from the noise of sampling */
 #define LEAST_EXPLAINED 0.1
 #define WELL_EXPLAINED 0.8 /* extra work of this share of the wait is taken to be all of it */
 
@@ -47,7 +47,8 @@ static GArray *sum_waits(const Site *site, Part part, int culprit)
         for (guint at = 0; at < usage->waits->len; at++) {
             Wait wait = g_array_index(usage->waits, Wait, at);
             if (wait.part == part && (culprit == NO_RANK || wait.culprit == culprit))
-                add_to(sums, positions, culprit == NO_RANK ? wait.culprit : usage->rank->number, wait);
+                add_to(sums, positions, culprit == NO_RANK ? wait.culprit : usage->rank->number,
+                       wait);
         }
     g_array_sort(sums, compare_waits);
     return sums;
@@ -176,7 +177,8 @@ static const Wire__Place *worst_line(const Comparison *comparison, const Differe
     return worst ? worst->place : function->place;
 }
 
-static void add_delays(const Comparison *comparison, Wait blame, double each_waited_s, GArray *delays)
+static void add_delays(const Comparison *comparison, Wait blame, double each_waited_s,
+                       GArray *delays)
 {
     double extra_s = 0, window_s = each_waited_s;
     FOR_EACH_VALUE (const Difference, function, comparison->functions)
@@ -190,7 +192,8 @@ static void add_delays(const Comparison *comparison, Wait blame, double each_wai
         if (!(function->extra_s > 0))
             continue;
         Delay delay = {blame.culprit, worst_line(comparison, function),
-                       blame.seconds * function->extra_s / MAX(extra_s, WELL_EXPLAINED * each_waited_s),
+                       blame.seconds * function->extra_s /
+                           MAX(extra_s, WELL_EXPLAINED * each_waited_s),
                        function->extra_s, function->blocked_s / function->own_s};
         g_array_append_val(delays, delay);
     }
@@ -205,14 +208,15 @@ static double own_wait_s(const Site *site, Part part, const Rank *rank)
 }
 
 /* A rank that works no more than its waiter, and waits itself, only passes a delay on. */
-static const Rank *origin_of_delay(const Analysis *analysis, const Rank *culprit, const Rank *waiter,
-                                   double waited_s)
+static const Rank *origin_of_delay(const Analysis *analysis, const Rank *culprit,
+                                   const Rank *waiter, double waited_s)
 {
     const Rank *rank = culprit;
     for (int steps = 0; rank && rank != waiter && steps < MAX_CHAIN; steps++) {
         if (rank_useful_s(rank) - rank_useful_s(waiter) >= OWN_DOING * waited_s)
             return rank;
-        rank = rank->longest_wait_s >= OWN_DOING * waited_s ? analysis_rank(analysis, rank->culprit) : NULL;
+        rank = rank->longest_wait_s >= OWN_DOING * waited_s ? analysis_rank(analysis, rank->culprit)
+                                                            : NULL;
     }
     return culprit;
 }
@@ -232,7 +236,8 @@ static void compare(const Analysis *analysis, const Site *site, Wait blame, GArr
     g_autoptr(GHashTable) lines = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     Comparison comparison = {analysis->summary, functions, lines};
     weigh_eras(site, analysis_rank(analysis, waiters[0].culprit), comparison.era_weights);
-    culprit = origin_of_delay(analysis, culprit, analysis_rank(analysis, waiters[0].culprit), waiters[0].seconds);
+    culprit = origin_of_delay(analysis, culprit, analysis_rank(analysis, waiters[0].culprit),
+                              waiters[0].seconds);
     blame.culprit = culprit->number;
     add_profile(&comparison, culprit, 1);
     for (guint at = 0; at < count; at++) {

@@ -47,8 +47,8 @@ Estimate estimate_time(const Evidence *evidence)
     /* Calls that vary among themselves belong to a program that also varies over time. */
     double variation = sqrt(spread * e->timed_calls) / e->timed_s;
     double drift = CLAMP(DRIFT_PER_VARIATION * variation, LEAST_DRIFT, MOST_DRIFT);
-    double extended_variance = (spread + edge_s * edge_s) * scale * (1 + scale) +
-                               pow(drift * extended_s, 2);
+    double extended_variance =
+        (spread + edge_s * edge_s) * scale * (1 + scale) + pow(drift * extended_s, 2);
     double sample_variance =
         sampling_variance(extended_s, unseen_s, e->tick_s) + e->tick_s * e->tick_s / 4;
     double both = extended_variance + sample_variance;

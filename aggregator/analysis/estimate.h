@@ -7,8 +7,8 @@
 #define UNDISTORTED_CALL_S 20e-6
 
 typedef struct {
-    double elapsed_s;     /* of the rank */
-    double probed_s;      /* of that, with probes on the site's entry and return */
+    double elapsed_s; /* of the rank */
+    double probed_s;  /* of that, with probes on the site's entry and return */
     double timed_s, timed_calls;
     double long_calls;    /* of at least UNDISTORTED_CALL_S */
     double timed_squares; /* the sum of the squares of the calls' lengths */
@@ -16,7 +16,7 @@ typedef struct {
     double in_cycles_s;   /* ... and the calls within them */
     double sampled_s;     /* all that samples and context switches found at the site */
     double sampled_in_timed_s;
-    double tick_s;        /* the weight of a sample */
+    double tick_s; /* the weight of a sample */
 } Evidence;
 
 typedef struct {

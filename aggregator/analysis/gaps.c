@@ -15,9 +15,11 @@ static void list_overflows(const Summary *summary, Summary *gaps)
         {EVENT(LOST_TALLIES), "some samples and calls", "sums found the kernel's table full"},
         {EVENT(LOST_NOTICES), "the first calls at some sites", "notices found their ring full"},
         {EVENT(LOST_REQUESTS), "waits for some requests", "times, a rank had over 64 open"},
-        {EVENT(LOST_MESSAGES), "waits for some messages", "times, over 64 were on their way to a rank"},
+        {EVENT(LOST_MESSAGES), "waits for some messages",
+         "times, over 64 were on their way to a rank"},
         {EVENT(LOST_PROCESSES), "some processes", "found no room in the kernel's tables"},
-        {EVENT(LOST_RECORDS), "some call paths", "records of mappings or stacks found their ring full"},
+        {EVENT(LOST_RECORDS), "some call paths",
+         "records of mappings or stacks found their ring full"},
     };
     for (size_t at = 0; at < G_N_ELEMENTS(overflows); at++) {
         uint64_t count = summary_events(summary, overflows[at].event);
@@ -26,7 +28,8 @@ static void list_overflows(const Summary *summary, Summary *gaps)
     }
 }
 
-static void add_if_notable(Summary *gaps, double part, double whole, const char *what, const char *why)
+static void add_if_notable(Summary *gaps, double part, double whole, const char *what,
+                           const char *why)
 {
     g_autofree char *share = words_percent(part / whole);
     if (part > NOTABLE_SHARE * whole && whole > 0)
@@ -85,5 +88,6 @@ void analysis_list_gaps(const Analysis *analysis, Summary *gaps)
                    "of the samples fell on them");
     if (g_hash_table_size(analysis->ranks) && !analysis->phases.marker)
         summary_add_gap(gaps, "iterations",
-                        "apa found no call that marks them and that it can afford to probe, so phases are slices of time");
+                        "apa found no call that marks them and that it can afford to probe, so "
+                        "phases are slices of time");
 }

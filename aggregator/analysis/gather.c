@@ -171,7 +171,8 @@ void analysis_gather(Analysis *analysis)
         if (tally->rank == NO_RANK)
             continue;
         bool at_site = (tally->kind >= KIND(SAMPLED) && tally->kind <= KIND(LATE_ARRIVAL)) ||
-                       tally->kind == KIND(INTERVAL) || (tally->kind >= KIND(CYCLE) && tally->kind <= KIND(RAPID));
+                       tally->kind == KIND(INTERVAL) ||
+                       (tally->kind >= KIND(CYCLE) && tally->kind <= KIND(RAPID));
         Usage *usage = at_site ? usage_for(analysis, usages, tally) : NULL;
         if (usage)
             note_at_site(usage, tally);

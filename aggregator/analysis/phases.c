@@ -34,7 +34,8 @@ static Histogram histogram_at(const Summary *summary, const GPtrArray *tallies, 
     const Tally *first = histogram.buckets[0];
     for (; start + histogram.length < tallies->len; histogram.length++) {
         const Tally *bucket = histogram.buckets[histogram.length];
-        if (bucket->kind != first->kind || bucket->rank != first->rank || bucket->place != first->place)
+        if (bucket->kind != first->kind || bucket->rank != first->rank ||
+            bucket->place != first->place)
             break;
         histogram.count += (double)bucket->count;
         histogram.seconds += seconds_of(bucket->sum);

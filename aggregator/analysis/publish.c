@@ -33,12 +33,14 @@ static void publish_delays(Facts *facts, const Analysis *analysis, const Site *s
         double function_s = 0;
         for (guint other = 0; other < delays->len; other++) {
             g_autofree char *name = function_name(g_array_index(delays, Delay, other).place);
-            function_s += g_str_equal(name, function) ? g_array_index(delays, Delay, other).seconds : 0;
+            function_s +=
+                g_str_equal(name, function) ? g_array_index(delays, Delay, other).seconds : 0;
         }
         FACTS_RUN(facts, "INSERT INTO delays VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                   "lsilssdsdddd", site->place->id, part_names[part], delay->culprit,
                   delay->place->id, function, file_name(delay->place->path), line_of(delay->place),
-                  place, delay->seconds, function_s / total_s, delay->extra_s, delay->blocked_share);
+                  place, delay->seconds, function_s / total_s, delay->extra_s,
+                  delay->blocked_share);
     }
 }
 

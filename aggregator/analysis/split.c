@@ -58,7 +58,8 @@ static void split_by_probes(Usage *usage, double seconds)
 
 static bool probes_saw_waits(const Usage *usage)
 {
-    return usage->probed_waits->len && !calls_are_distorted(&usage->evidence) && total_s(usage->probed_waits) >= CLEAR_SHARE * usage->matched_s;
+    return usage->probed_waits->len && !calls_are_distorted(&usage->evidence) &&
+           total_s(usage->probed_waits) >= CLEAR_SHARE * usage->matched_s;
 }
 
 /* What kind of wait it is when the partner is outside MPI; PART_UNSPLIT if that proves nothing. */
@@ -91,7 +92,8 @@ static double believable_s(const Analysis *analysis, const Usage *usage, Wait wa
     double extra_s = rank_useful_s(culprit) - rank_useful_s(usage->rank);
     double noise_s = 2 * sqrt(culprit->mpi_variance + usage->rank->mpi_variance);
     /* A little extra work around each of a stream of calls is no wait that anyone could mend. */
-    return extra_s > MAX(noise_s, CLEAR_SHARE * usage->time.seconds) ? MIN(extra_s, wait.seconds) : 0;
+    return extra_s > MAX(noise_s, CLEAR_SHARE * usage->time.seconds) ? MIN(extra_s, wait.seconds)
+                                                                     : 0;
 }
 
 static void split_by_ticks(const Analysis *analysis, Usage *usage, GHashTable *takes_turns)
@@ -112,8 +114,8 @@ static void split_by_ticks(const Analysis *analysis, Usage *usage, GHashTable *t
     add_part(usage, (Wait){PART_UNSPLIT, 0, doubtful_s}, 0);
     add_part(usage, (Wait){PART_TRANSFER, 0, MAX(0, left_s - doubtful_s)}, 0);
     for (Part part = 0; part < PARTS; part++)
-        usage->parts[part].variance =
-            usage->parts[part].seconds * MAX(0, seconds - usage->parts[part].seconds) / usage->judged;
+        usage->parts[part].variance = usage->parts[part].seconds *
+                                      MAX(0, seconds - usage->parts[part].seconds) / usage->judged;
 }
 
 static bool matches_stand_for_all(const Usage *usage)
@@ -169,7 +171,8 @@ static void add_final_waits(const Analysis *analysis)
             if (!last || !has_role(usage, ROLE_FINALIZE))
                 continue;
             Span span = {usage->rank->finalized_s, last->finalized_s};
-            double seconds = MIN(span.end_s - span.start_s, analysis->elapsed_s - usage->rank->elapsed_s);
+            double seconds =
+                MIN(span.end_s - span.start_s, analysis->elapsed_s - usage->rank->elapsed_s);
             add_part(usage, (Wait){PART_LATE_ARRIVAL, last->number, seconds}, seconds);
             g_array_append_val(usage->intervals, span);
             site->seconds += seconds;

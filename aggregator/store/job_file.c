@@ -15,12 +15,15 @@ struct JobFile {
     sqlite3 *db;
 };
 
-static const char schema[] =
-    "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) ";"
-    "PRAGMA user_version = " G_STRINGIFY(JOB_FILE_VERSION) ";"
-    "CREATE TABLE job(id TEXT, command TEXT, start_unix_s REAL, wall_s REAL, exit_code INTEGER,"
-    "                 complete INTEGER, summaries INTEGER, sha1 TEXT);"
-    "CREATE TABLE summaries(body BLOB, sha1 TEXT);";
+static const char schema[] = "PRAGMA application_id = " G_STRINGIFY(
+    APPLICATION_ID) ";"
+                    "PRAGMA user_version = " G_STRINGIFY(
+                        JOB_FILE_VERSION) ";"
+                                          "CREATE TABLE job(id TEXT, command TEXT, start_unix_s "
+                                          "REAL, wall_s REAL, exit_code INTEGER,"
+                                          "                 complete INTEGER, summaries INTEGER, "
+                                          "sha1 TEXT);"
+                                          "CREATE TABLE summaries(body BLOB, sha1 TEXT);";
 
 void job_info_clear(JobInfo *info)
 {
@@ -68,7 +71,8 @@ JobFile *job_file_create(const char *path, GError **error)
     g_autofree char *folder = g_get_current_dir();
     file->path = realpath(path, NULL);
     if (!file->path)
-        file->path = g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
+        file->path =
+            g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
     if (!start_draft(file, error))
         g_clear_pointer(&file, job_file_close);
     return file;
@@ -108,8 +112,9 @@ static bool insert_summary(sqlite3 *db, GBytes *summary)
 /* SQLite notices damage to its own structure, but not to the values that it holds. */
 static char *digest_of(const JobInfo *info)
 {
-    g_autofree char *text = g_strdup_printf("%s\n%s\n%a %a %d %d", info->id, info->command,
-                                            info->start_unix_s, info->wall_s, info->exit_code, info->complete);
+    g_autofree char *text =
+        g_strdup_printf("%s\n%s\n%a %a %d %d", info->id, info->command, info->start_unix_s,
+                        info->wall_s, info->exit_code, info->complete);
     return g_compute_checksum_for_string(G_CHECKSUM_SHA1, text, -1);
 }
 
@@ -118,7 +123,8 @@ static bool describe_job(sqlite3 *db, const JobInfo *info)
     g_autoptr(sqlite3_stmt) replace = NULL;
     g_autofree char *digest = digest_of(info);
     if (sqlite3_prepare_v2(db,
-                           "REPLACE INTO job(rowid, id, command, start_unix_s, wall_s, exit_code, complete, sha1, summaries) "
+                           "REPLACE INTO job(rowid, id, command, start_unix_s, wall_s, exit_code, "
+                           "complete, sha1, summaries) "
                            "SELECT 1, ?, ?, ?, ?, nullif(?, -1), ?, ?, count(*) FROM summaries",
                            -1, &replace, NULL))
         return false;
@@ -130,8 +136,8 @@ static bool describe_job(sqlite3 *db, const JobInfo *info)
 bool job_file_write(JobFile *file, const JobInfo *info, GBytes *summary, bool is_total,
                     GError **error)
 {
-    bool written = !sqlite3_exec(file->db, is_total ? "BEGIN; DELETE FROM summaries" : "BEGIN", NULL,
-                                 NULL, NULL) &&
+    bool written = !sqlite3_exec(file->db, is_total ? "BEGIN; DELETE FROM summaries" : "BEGIN",
+                                 NULL, NULL, NULL) &&
                    insert_summary(file->db, summary) && describe_job(file->db, info) &&
                    !sqlite3_exec(file->db, "COMMIT", NULL, NULL, NULL);
     if (written)
@@ -172,7 +178,8 @@ static bool read_summaries(sqlite3 *db, int expected, Summary *total, GError **e
         if (!summary_merge(total, body, size, error))
             return false;
     }
-    return (count && count == expected) || FAIL(error, "it holds %d of its %d summaries", count, expected);
+    return (count && count == expected) ||
+           FAIL(error, "it holds %d of its %d summaries", count, expected);
 }
 
 static bool read_contents(sqlite3 *db, JobInfo *info, Summary *total, GError **error)
@@ -196,8 +203,10 @@ static bool read_contents(sqlite3 *db, JobInfo *info, Summary *total, GError **e
 
 static bool is_damaged(const char *path, const char *cause, GError **error)
 {
-    return FAIL(error, "the job file %s is damaged: %s. Copy it again from where it was written, "
-                       "or run the job again.", path, cause);
+    return FAIL(error,
+                "the job file %s is damaged: %s. Copy it again from where it was written, "
+                "or run the job again.",
+                path, cause);
 }
 
 static bool check_format(sqlite3 *db, const char *path, GError **error)
@@ -211,8 +220,10 @@ static bool check_format(sqlite3 *db, const char *path, GError **error)
     if (status != SQLITE_OK && status != SQLITE_NOTADB)
         return is_damaged(path, sqlite3_errmsg(db), error);
     if (!marks || sqlite3_column_int(marks, 0) != APPLICATION_ID || sqlite3_column_int(marks, 2))
-        return FAIL(error, "%s is not a job file, or its start is damaged. Give the file that "
-                           "`apa run` wrote.", path);
+        return FAIL(error,
+                    "%s is not a job file, or its start is damaged. Give the file that "
+                    "`apa run` wrote.",
+                    path);
     if (sqlite3_column_int(marks, 1) != JOB_FILE_VERSION)
         return FAIL(error, "%s has format %d, and this apa reads format %d. Use a newer apa.", path,
                     sqlite3_column_int(marks, 1), JOB_FILE_VERSION);

@@ -196,8 +196,12 @@ GBytes *summary_pack(const Summary *summary)
     for (size_t at = 0; at < wire.n_tallies; at++) {
         const Tally *tally = tallies[at];
         wire_tallies[at] = (Wire__Tally){PROTOBUF_C_MESSAGE_INIT(&wire__tally__descriptor),
-                                         tally->kind, tally->rank, tally->place, tally->index,
-                                         tally->count, tally->sum};
+                                         tally->kind,
+                                         tally->rank,
+                                         tally->place,
+                                         tally->index,
+                                         tally->count,
+                                         tally->sum};
         tallies[at] = &wire_tallies[at];
     }
     g_autoptr(GPtrArray) gaps = g_ptr_array_new_with_free_func(g_free);

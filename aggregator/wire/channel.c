@@ -43,8 +43,10 @@ static ssize_t receive(Channel *channel)
     uint8_t bytes[READ_BYTES];
     Rights rights;
     struct iovec vector = {bytes, sizeof bytes};
-    struct msghdr header = {
-        .msg_iov = &vector, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = CMSG_LEN(sizeof(int))};
+    struct msghdr header = {.msg_iov = &vector,
+                            .msg_iovlen = 1,
+                            .msg_control = &rights,
+                            .msg_controllen = CMSG_LEN(sizeof(int))};
     ssize_t size = recvmsg(channel->fd, &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     if (size <= 0)
         return size;
@@ -77,7 +79,8 @@ static bool deliver(Channel *channel)
     }
     if (used) {
         /* A fresh array, so that one large message does not hold its memory for ever. */
-        channel->input = g_byte_array_append(g_byte_array_new(), input->data + used, input->len - used);
+        channel->input =
+            g_byte_array_append(g_byte_array_new(), input->data + used, input->len - used);
         g_byte_array_unref(input);
     }
     return true;

@@ -1,14 +1,14 @@
 #include "kb/engine/api.h"
 
 const char *const role_names[ROLES + 1] = {
-    "other",    "local",        "init",    "finalize",   "poll",          "send",
-    "receive",  "send_receive", "peek",    "start_send", "start_receive", "wait_all",
-    "wait_any", "barrier",      "all_to_all", "rooted",  NULL,
+    "other",        "local",  "init",       "finalize",      "poll",     "send",     "receive",
+    "send_receive", "peek",   "start_send", "start_receive", "wait_all", "wait_any", "barrier",
+    "all_to_all",   "rooted", NULL,
 };
 
 static const char *const argument_names[] = {
-    "comm", "count", "type", "peer", "tag", "source", "source_tag", "requests", "request_count",
-    "_",    NULL,
+    "comm",       "count",    "type",          "peer", "tag", "source",
+    "source_tag", "requests", "request_count", "_",    NULL,
 };
 
 static void call_free(gpointer call)

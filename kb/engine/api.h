@@ -62,7 +62,7 @@ typedef struct {
     char *profiling_prefix; /* of the twin that only the library itself defines */
     GStrv rank_variables, size_variables;
     GPtrArray *abis;
-    GPtrArray *calls; /* a call's number is its place here, from 1 */
+    GPtrArray *calls;    /* a call's number is its place here, from 1 */
     GHashTable *numbers; /* by name */
 } Api;
 

@@ -196,7 +196,8 @@ static bool explain(Finding *finding, const Knowledge *knowledge, Facts *facts,
                     const GArray *losses, int64_t worst_loss, double rank_share, GError **error)
 {
     g_autoptr(GArray) parts = distinct_parts(finding, facts, losses);
-    g_autoptr(GHashTable) blames = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, blame_free);
+    g_autoptr(GHashTable) blames =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, blame_free);
     for (char **id = finding->rule->causes; *id; id++)
         if (!collect_blame(blames, knowledge_rule(knowledge, *id), facts, parts, error))
             return false;
@@ -243,7 +244,8 @@ static int64_t rank_sites(Finding *finding, GHashTable *by_site, const GArray *l
     Loss worst = {0};
     for (guint at = 0; at < losses->len; at++) {
         const Loss *loss = &g_array_index(losses, Loss, at);
-        if (loss->site == g_array_index(finding->sites, int64_t, 0) && loss->seconds > worst.seconds)
+        if (loss->site == g_array_index(finding->sites, int64_t, 0) &&
+            loss->seconds > worst.seconds)
             worst = *loss;
     }
     return worst.loss;
@@ -275,7 +277,8 @@ Finding *finding_new(const Knowledge *knowledge, const Rule *rule, Facts *facts,
     finding->margin_s = 1.96 * sqrt(variance);
     finding->measured = measured_s >= MEASURED_FROM * finding->lost_s;
     /* What a sample or two suggests may not be there at all. */
-    if (!(finding->severity >= rule->threshold) || finding->lost_s <= MAX(finding->margin_s, LEAST_LOST_S))
+    if (!(finding->severity >= rule->threshold) ||
+        finding->lost_s <= MAX(finding->margin_s, LEAST_LOST_S))
         return NULL;
     finding->ranks = named_ranks(by_rank, &mean_s);
     int64_t worst = rank_sites(finding, by_site, losses);

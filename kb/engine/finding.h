@@ -31,7 +31,8 @@ typedef struct {
     double seconds, variance, measured_s;
 } Loss;
 
-/* Sums up the `losses` that `rule` claimed. NULL, with no error, if they are too small to report. */
+/* Sums up the `losses` that `rule` claimed. NULL, with no error, if they are too small to report.
+ */
 Finding *finding_new(const Knowledge *knowledge, const Rule *rule, Facts *facts, GArray *losses,
                      GError **error);
 void finding_free(Finding *finding);

@@ -17,13 +17,15 @@ static double number_in(const char *text, const char *pattern)
 static json_t *diagnose_application(int turn, const char *command, Outcome *outcome)
 {
     json_t *report = diagnose_job(turn % 2 ? "--stacks 1000" : "", command, outcome);
-    double samples = number_at(report, "sampling.samples"), agreed = number_at(report, "sampling.stacks_agreed");
+    double samples = number_at(report, "sampling.samples"),
+           agreed = number_at(report, "sampling.stacks_agreed");
     ck_assert_int_eq(outcome->code, 0);
     ASSERT_NEAR(number_at(report, "job.ranks"), 2, 0);
     ASSERT_NEAR(number_at(report, "sampling.unwound"), samples, 0.01 * samples);
     ASSERT_NEAR(number_at(report, "sampling.stacks_differed"), 0, 0);
     ck_assert_double_ge(agreed, turn % 2 ? 50 : 1);
-    printf("%s\n    %.0f of %.0f samples unwound; libunwind agreed on %.0f stacks and could not walk %.0f\n",
+    printf("%s\n    %.0f of %.0f samples unwound; libunwind agreed on %.0f stacks and could not "
+           "walk %.0f\n",
            command, number_at(report, "sampling.unwound"), samples, agreed,
            number_at(report, "sampling.stacks_unchecked"));
     return report;
@@ -41,22 +43,28 @@ START_TEST(lammps_agrees_with_its_timing_table)
     static const char *const sections[] = {"Pair", "Neigh", "Modify"};
     g_auto(Outcome) outcome = {0};
     json_auto_t *report = diagnose_application(
-        _i, _i < 2 ? "mpiexec.openmpi -n 2 lmp -in $SOURCE/tests/inputs/uneven.lmp"
-                   : "mpiexec.openmpi -n 2 lmp -in $SOURCE/tests/inputs/uneven.lmp -var cells 10 -var steps 20000",
+        _i,
+        _i < 2 ? "mpiexec.openmpi -n 2 lmp -in $SOURCE/tests/inputs/uneven.lmp"
+               : "mpiexec.openmpi -n 2 lmp -in $SOURCE/tests/inputs/uneven.lmp -var cells 10 -var "
+                 "steps 20000",
         &outcome);
     double mean = 0, most = 0;
     for (size_t at = 0; at < G_N_ELEMENTS(sections); at++) {
         g_autofree char *mean_column = g_strdup_printf("^%s *\\|[^|]*\\| *(\\S+)", sections[at]);
-        g_autofree char *most_column = g_strdup_printf("^%s *\\|[^|]*\\|[^|]*\\| *(\\S+)", sections[at]);
+        g_autofree char *most_column =
+            g_strdup_printf("^%s *\\|[^|]*\\|[^|]*\\| *(\\S+)", sections[at]);
         mean += number_in(outcome.out, mean_column);
         most += number_in(outcome.out, most_column);
     }
     compare("load balance", number_at(report, "efficiency.load_balance"), mean / most, 0.03);
-    compare("seconds", number_at(report, "job.mpi_elapsed_s"), number_in(outcome.out, "^Loop time of (\\S+)"), 0.2);
+    compare("seconds", number_at(report, "job.mpi_elapsed_s"),
+            number_in(outcome.out, "^Loop time of (\\S+)"), 0.2);
     ck_assert_str_eq(text_at(report, "findings.0.ranks"), "1");
-    ck_assert_str_eq(text_at(report, "findings.0.site.function"), "LAMMPS_NS::CommBrick::reverse_comm");
+    ck_assert_str_eq(text_at(report, "findings.0.site.function"),
+                     "LAMMPS_NS::CommBrick::reverse_comm");
     ck_assert_str_eq(text_at(report, "findings.0.causes.0.ranks"), "0");
-    ck_assert_str_eq(text_at(report, "findings.0.causes.0.site.function"), "LAMMPS_NS::PairLJCut::compute");
+    ck_assert_str_eq(text_at(report, "findings.0.causes.0.site.function"),
+                     "LAMMPS_NS::PairLJCut::compute");
 }
 END_TEST
 
@@ -73,7 +81,8 @@ static double longest_interval_s(json_t *finding)
 /* Its two RandomAccess kernels poll with MPI_Testany for as long as they run. */
 START_TEST(hpcc_agrees_with_its_timers)
 {
-    MUST("sed 's/^1000 /4200 /; s/^2  *Ps/1 Ps/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt");
+    MUST("sed 's/^1000 /4200 /; s/^2  *Ps/1 Ps/' /usr/share/doc/hpcc/examples/_hpccinf.txt "
+         ">hpccinf.txt");
     g_auto(Outcome) outcome = {0};
     json_auto_t *report = diagnose_application(_i, "mpiexec.openmpi -n 2 hpcc", &outcome);
     g_auto(Outcome) results = shell("cat hpccoutf.txt");
@@ -81,7 +90,9 @@ START_TEST(hpcc_agrees_with_its_timers)
     double polling_s = 0;
     for (size_t at = 0; at < json_array_size(json_at(report, "findings")); at++) {
         json_t *finding = json_array_get(json_at(report, "findings"), at);
-        polling_s += g_str_equal(text_at(finding, "site.call"), "MPI_Testany") ? longest_interval_s(finding) : 0;
+        polling_s += g_str_equal(text_at(finding, "site.call"), "MPI_Testany")
+                         ? longest_interval_s(finding)
+                         : 0;
     }
     double own_s = number_in(results.out, "^MPIRandomAccess_time=(.*)") +
                    number_in(results.out, "^MPIRandomAccess_LCG_time=(.*)");
@@ -93,12 +104,15 @@ END_TEST
 START_TEST(netpipe_agrees_with_its_timers)
 {
     g_auto(Outcome) outcome = {0};
-    json_auto_t *report = diagnose_application(
-        _i, _i % 2 ? "mpiexec.openmpi -n 2 NPopenmpi -u 64 -p 0 -n 200000" : "mpiexec.mpich -n 2 NPmpich2 -u 64 -p 0 -n 200000",
-        &outcome);
+    json_auto_t *report =
+        diagnose_application(_i,
+                             _i % 2 ? "mpiexec.openmpi -n 2 NPopenmpi -u 64 -p 0 -n 200000"
+                                    : "mpiexec.mpich -n 2 NPmpich2 -u 64 -p 0 -n 200000",
+                             &outcome);
     g_auto(Outcome) own = shell("awk '{s += 3 * 200000 * 2 * $3} END {print s}' np.out");
     double least_s = g_ascii_strtod(own.out, NULL), mpi_s = number_at(report, "ranks.0.mpi_s");
-    compare("seconds in MPI, and at its best speed", mpi_s, least_s, mpi_s > least_s ? least_s : 0.05 * least_s);
+    compare("seconds in MPI, and at its best speed", mpi_s, least_s,
+            mpi_s > least_s ? least_s : 0.05 * least_s);
     ck_assert_double_lt(number_at(report, "efficiency.parallel"), 0.1);
     ck_assert_str_eq(text_at(report, "findings.0.problem"), "small_messages");
     ck_assert_double_le(number_at(report, "sites.0.mean_bytes"), 64);
@@ -110,9 +124,9 @@ START_TEST(scalapack_agrees_with_its_timers)
 {
     const char *mpi = mpis[_i / 2];
     MUST("cp $SOURCE/tests/inputs/LU.dat .");
-    g_autofree char *command =
-        g_strdup_printf("mpiexec.%s -n 2 env LD_PRELOAD=%s%s%s /usr/lib/x86_64-linux-gnu/scalapack/%s-tests/xdlu", mpi,
-                        _i % 2 ? "" : "$PROGRAMS/timer.", _i % 2 ? "" : mpi, _i % 2 ? "" : ".so", mpi);
+    g_autofree char *command = g_strdup_printf(
+        "mpiexec.%s -n 2 env LD_PRELOAD=%s%s%s /usr/lib/x86_64-linux-gnu/scalapack/%s-tests/xdlu",
+        mpi, _i % 2 ? "" : "$PROGRAMS/timer.", _i % 2 ? "" : mpi, _i % 2 ? "" : ".so", mpi);
     g_auto(Outcome) outcome = {0};
     json_auto_t *report = diagnose_application(_i, command, &outcome);
     double elapsed_s = number_at(report, "job.mpi_elapsed_s");

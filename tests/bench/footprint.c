@@ -15,7 +15,8 @@ static double megabytes_now(GPid apa)
     GPid agent = child_named(apa, "apa-agent");
     g_auto(Outcome) sum = shell(
         "cd /proc; cat %d/fdinfo/* $(printf '%%s/status ' %d %d $(pgrep -P %d)) 2>/dev/null | awk '"
-        "/^VmRSS/ {s += $2 * 1024} /^memlock/ {m = $2} /^map_id/ && !seen[$2]++ {s += m} END {print s / 1e6}'",
+        "/^VmRSS/ {s += $2 * 1024} /^memlock/ {m = $2} /^map_id/ && !seen[$2]++ {s += m} END "
+        "{print s / 1e6}'",
         agent, apa, agent, agent);
     return agent ? g_ascii_strtod(sum.out, NULL) : 0;
 }
@@ -34,10 +35,11 @@ static double peak_megabytes(const Workload *workload)
 /* From the command line to the job's first instruction, and from its last to apa's exit. */
 static void time_edges(const Workload *workload, GArray *starts, GArray *ends)
 {
-    g_auto(Outcome) run = shell("a=$EPOCHREALTIME; " UNDER_APA " bash -c 'echo $EPOCHREALTIME >t; " LAUNCHER
-                                " %s >/dev/null; echo $EPOCHREALTIME >>t'; "
-                                "echo $a $(cat t) $EPOCHREALTIME | awk '{print $2 - $1, $4 - $3}'",
-                                workload->command);
+    g_auto(Outcome) run =
+        shell("a=$EPOCHREALTIME; " UNDER_APA " bash -c 'echo $EPOCHREALTIME >t; " LAUNCHER
+              " %s >/dev/null; echo $EPOCHREALTIME >>t'; "
+              "echo $a $(cat t) $EPOCHREALTIME | awk '{print $2 - $1, $4 - $3}'",
+              workload->command);
     json_auto_t *report = report_of("job.apa");
     char *rest = NULL;
     double waited_s = g_ascii_strtod(run.out, &rest), end_s = g_ascii_strtod(rest, NULL);
@@ -59,16 +61,17 @@ static void print_row(const Workload *workload)
     g_auto(Outcome) perf = shell(UNDER_PERF " " LAUNCHER " %s", workload->command);
     GStatBuf status;
     double recorded = perf.code || g_stat("perf.data", &status) ? NAN : (double)status.st_size;
-    printf("| %-20s | %.2f | %.2f | %.0f | %.1f (%.2f%%) | %.1f (%.2f%%) | %.0f |\n", workload->name,
-           median_of(starts), median_of(ends), peak_megabytes(workload), sent / 1e3, 100 * sent / recorded,
-           taken / 1e3, 100 * taken / recorded, recorded / 1e3);
+    printf("| %-20s | %.2f | %.2f | %.0f | %.1f (%.2f%%) | %.1f (%.2f%%) | %.0f |\n",
+           workload->name, median_of(starts), median_of(ends), peak_megabytes(workload), sent / 1e3,
+           100 * sent / recorded, taken / 1e3, 100 * taken / recorded, recorded / 1e3);
 }
 
 void print_footprint(void)
 {
     g_setenv("BENCH_SECONDS", "5", TRUE);
     puts("Footprint of apa in a run of about five seconds, with shares of what perf records\n\n"
-         "| Workload | Start, s | End, s | Memory, MB | Sent, kB | Taken from the kernel, kB | perf, kB |\n"
+         "| Workload | Start, s | End, s | Memory, MB | Sent, kB | Taken from the kernel, kB | "
+         "perf, kB |\n"
          "|---|---|---|---|---|---|---|");
     for (const Workload *workload = workloads; workload < workloads + WORKLOADS; workload++)
         print_row(workload);

@@ -52,7 +52,8 @@ int main(void)
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     commands_prepare();
     scratch_enter();
-    g_auto(Outcome) machine = shell("echo $(nproc) x $(grep -m1 'model name' /proc/cpuinfo | cut -d: -f2), $(uname -sr)");
+    g_auto(Outcome) machine = shell(
+        "echo $(nproc --all) x $(grep -m1 'model name' /proc/cpuinfo | cut -d: -f2), $(uname -sr)");
     printf("%s\n", machine.out);
     print_slowdowns();
     print_footprint();

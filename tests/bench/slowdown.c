@@ -20,7 +20,9 @@ static const Tool tools[] = {
     {"perf record, 97 Hz", UNDER_PERF, ""},
     {"EZTrace", "", "eztrace -t openmpi"},
     {"bpftrace, every call",
-     "traced() { echo \"$*\" >job.sh; bpftrace $SOURCE/tests/bench/every_call.bt -c '/bin/sh job.sh'; }; traced", ""},
+     "traced() { echo \"$*\" >job.sh; bpftrace $SOURCE/tests/bench/every_call.bt -c '/bin/sh "
+     "job.sh'; }; traced",
+     ""},
     {"mpiP, no call sites", "", "env MPIP='-k 0' LD_PRELOAD=$PEER_MPIP", "PEER_MPIP"},
     {"TALP", "", "env DLB_ARGS=--talp LD_PRELOAD=$PEER_TALP", "PEER_TALP"},
     {"Caliper", "", "env CALI_CONFIG=mpi-report LD_PRELOAD=$PEER_CALIPER", "PEER_CALIPER"},
@@ -88,13 +90,14 @@ void print_slowdowns(void)
 {
     for (const Workload *workload = workloads; workload < workloads + WORKLOADS; workload++) {
         printf("%s: percent longer than a bare run, as median (95%% interval)\n\n", workload->name);
-        printf("| %-20s | Pairs | %-24s | %-24s | %-24s | %-24s |\n|---|---|---|---|---|---|\n", "Tool",
-               "Whole run", "Median round", "Stolen time", "Accounted");
+        printf("| %-20s | Pairs | %-24s | %-24s | %-24s | %-24s |\n|---|---|---|---|---|---|\n",
+               "Tool", "Whole run", "Median round", "Stolen time", "Accounted");
         for (const Tool *tool = tools; tool < tools + G_N_ELEMENTS(tools); tool++) {
             if (!tool->given_by || g_getenv(tool->given_by))
                 print_row(workload, tool);
             else
-                printf("| %-20s | skipped: %s does not name its library |\n", tool->name, tool->given_by);
+                printf("| %-20s | skipped: %s does not name its library |\n", tool->name,
+                       tool->given_by);
         }
         putchar('\n');
     }

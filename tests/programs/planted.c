@@ -181,7 +181,8 @@ FUNCTION static void hot_and_slow(void)
 {
     uneven_work();
     LOST(MPI_Allreduce(values, received, 1, MPI_DOUBLE, MPI_SUM, WORLD));
-    TIMED(for (int at = 0; at < 200; at++) MPI_Allreduce(values, received, 1, MPI_INT, MPI_MAX, WORLD));
+    TIMED(for (int at = 0; at < 200; at++)
+              MPI_Allreduce(values, received, 1, MPI_INT, MPI_MAX, WORLD));
 }
 
 FUNCTION static void read_input(void)
@@ -200,16 +201,20 @@ FUNCTION static void staged(void)
     LOST(MPI_Barrier(WORLD));
 }
 
-#define SCENARIO(name) {#name, name}
+#define SCENARIO(name)                                                                             \
+    {                                                                                              \
+#name, name                                                                                \
+    }
 
 static const struct {
     const char *name;
     void (*step)(void);
 } scenarios[] = {
-    SCENARIO(balanced), SCENARIO(barrier),  SCENARIO(allreduce),        SCENARIO(subcommunicator),
-    SCENARIO(receive),  SCENARIO(halo),     SCENARIO(synchronous_send), SCENARIO(sendrecv),
-    SCENARIO(tail_call), SCENARIO(pointer), SCENARIO(sleeper),          SCENARIO(swapping),
-    SCENARIO(small),    SCENARIO(transfer), SCENARIO(hot_and_slow),     SCENARIO(staged), SCENARIO(chatty),
+    SCENARIO(balanced),  SCENARIO(barrier),  SCENARIO(allreduce),        SCENARIO(subcommunicator),
+    SCENARIO(receive),   SCENARIO(halo),     SCENARIO(synchronous_send), SCENARIO(sendrecv),
+    SCENARIO(tail_call), SCENARIO(pointer),  SCENARIO(sleeper),          SCENARIO(swapping),
+    SCENARIO(small),     SCENARIO(transfer), SCENARIO(hot_and_slow),     SCENARIO(staged),
+    SCENARIO(chatty),
 };
 
 int main(int argc, char **argv)

@@ -1,7 +1,8 @@
 /*
- * Calls MPI as fast as it can, and times each round. Usage: rapid pingpong|allreduce SECONDS [DELAY]
- * For the first DELAY seconds each round is slow, so that its call sites turn hot only later.
- * Prints the median round, and the share of the time that went into rounds of over twice that.
+ * Calls MPI as fast as it can, and times each round. Usage: rapid pingpong|allreduce SECONDS
+ * [DELAY] For the first DELAY seconds each round is slow, so that its call sites turn hot only
+ * later. Prints the median round, and the share of the time that went into rounds of over twice
+ * that.
  */
 #include "tests/programs/truth.h"
 

@@ -61,17 +61,19 @@ static inline void print_truth(void)
 {
     double elapsed = now() - truth.began;
     double sums[] = {elapsed - truth.mpi_s, truth.lost_s};
-    double maxima[] = {elapsed - truth.mpi_s, elapsed, (double)truth.site_line, (double)truth.cause_line};
+    double maxima[] = {elapsed - truth.mpi_s, elapsed, (double)truth.site_line,
+                       (double)truth.cause_line};
     MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     MPI_Allreduce(MPI_IN_PLACE, maxima, 4, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     if (truth.rank)
         return;
     qsort(truth.step_s, truth.steps, sizeof(double), compare_doubles);
     double mean = sums[0] / truth.size;
-    printf("{\"lost_s\": %.6f, \"parallel\": %.4f, \"load_balance\": %.4f, \"communication\": %.4f, "
-           "\"steps\": %d, \"step_s\": %.7f, \"site_line\": %.0f, \"cause_line\": %.0f}\n",
-           sums[1], mean / maxima[1], mean / maxima[0], maxima[0] / maxima[1], truth.steps,
-           truth.step_s[truth.steps / 2], maxima[2], maxima[3]);
+    printf(
+        "{\"lost_s\": %.6f, \"parallel\": %.4f, \"load_balance\": %.4f, \"communication\": %.4f, "
+        "\"steps\": %d, \"step_s\": %.7f, \"site_line\": %.0f, \"cause_line\": %.0f}\n",
+        sums[1], mean / maxima[1], mean / maxima[0], maxima[0] / maxima[1], truth.steps,
+        truth.step_s[truth.steps / 2], maxima[2], maxima[3]);
 }
 
 #endif

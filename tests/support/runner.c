@@ -25,8 +25,8 @@ void suites_enlist(const char *suite, const char *name, void (*add_tests)(TCase 
 
 void assert_has(const char *text, const char *part, bool has, const char *file, int line)
 {
-    ck_assert_msg(text && (strstr(text, part) != NULL) == has, "%s:%d: `%s` is %s: %.1500s", file, line,
-                  part, has ? "missing from" : "in", text ? text : "(null)");
+    ck_assert_msg(text && (strstr(text, part) != NULL) == has, "%s:%d: `%s` is %s: %.1500s", file,
+                  line, part, has ? "missing from" : "in", text ? text : "(null)");
 }
 
 json_t *diagnose_job(const char *options, const char *command, Outcome *outcome)

@@ -39,10 +39,12 @@ uint64_t sketch_code(Summary *summary, const char *function)
 
 void sketch_work(Summary *summary, int rank, uint64_t code, double seconds)
 {
-    sketch_add(summary, KIND(CODE), rank, code, WIRE__STATE__USER, (uint64_t)(seconds * 100), seconds);
+    sketch_add(summary, KIND(CODE), rank, code, WIRE__STATE__USER, (uint64_t)(seconds * 100),
+               seconds);
 }
 
-void sketch_wait(Summary *summary, Wire__Kind kind, int rank, uint64_t site, int culprit, double seconds)
+void sketch_wait(Summary *summary, Wire__Kind kind, int rank, uint64_t site, int culprit,
+                 double seconds)
 {
     sketch_add(summary, KIND(LATENCY), rank, site, 20, 1000, seconds);
     sketch_add(summary, KIND(MATCHED), rank, site, 0, 1000, seconds);

@@ -20,7 +20,8 @@ void sketch_add(Summary *summary, Wire__Kind kind, int rank, uint64_t place, uin
 void sketch_work(Summary *summary, int rank, uint64_t code, double seconds);
 
 /* A thousand timed calls that take `seconds` in all, and wait for `culprit` all that time. */
-void sketch_wait(Summary *summary, Wire__Kind kind, int rank, uint64_t site, int culprit, double seconds);
+void sketch_wait(Summary *summary, Wire__Kind kind, int rank, uint64_t site, int culprit,
+                 double seconds);
 
 /* The report by the shipped rules and those in `folder`, if that is not NULL. */
 char *sketch_text(const Summary *summary, const char *folder);

@@ -12,25 +12,33 @@ static const struct {
     const char *cause, *remedy;
 } failures[] = {
     {COPY AS_NOBODY "bin/apa run -o old.apa -- touch ran", 125, "privilege", "sudo"},
-    {"unshare -m bash -c 'mount -t tmpfs none /sys/kernel/btf && apa run -o old.apa -- touch ran'", 125, "BTF", "CONFIG_DEBUG_INFO_BTF"},
-    {"setpriv --bounding-set -all --inh-caps -all apa run -o old.apa -- touch ran", 125, "no permission", "CAP_BPF"},
-    {"apa run -o old.apa -- no-such-command", 127, "no-such-command: command not found", "full path"},
+    {"unshare -m bash -c 'mount -t tmpfs none /sys/kernel/btf && apa run -o old.apa -- touch ran'",
+     125, "BTF", "CONFIG_DEBUG_INFO_BTF"},
+    {"setpriv --bounding-set -all --inh-caps -all apa run -o old.apa -- touch ran", 125,
+     "no permission", "CAP_BPF"},
+    {"apa run -o old.apa -- no-such-command", 127, "no-such-command: command not found",
+     "full path"},
     {"apa run -o old.apa -- ./old.apa", 126, "Permission denied", "that it is a program"},
     {"apa run -o old.apa -- true", 0, "never used MPI", "Give apa the launcher"},
-    {"apa run -o old.apa -- mpiexec.mpich -n 1 ./no-such-program", 255, "never used MPI", "is kept"},
+    {"apa run -o old.apa -- mpiexec.mpich -n 1 ./no-such-program", 255, "never used MPI",
+     "is kept"},
     {"apa run -o missing/job.apa -- touch ran", 125, "No such file or directory", "-o FILE"},
     {"apa run -o . -- touch ran", 125, "not a regular file", "-o FILE"},
     {"apa run -o /dev/null -- touch ran", 125, "not a regular file", "-o FILE"},
     {FROM_SUDO "apa run -o old.apa -- touch ran", 125, "Permission denied", "-o FILE"},
-    {"mkdir full; unshare -m bash -c 'mount -t tmpfs -o size=4k none full && apa run -o full/job -- touch ran'", 125, "full", "-o FILE"},
-    {"echo 'problem: [' >bad.yaml; apa run -o old.apa --kb . -- touch ran", 125, "bad.yaml:2:1:", "leave out --kb"},
+    {"mkdir full; unshare -m bash -c 'mount -t tmpfs -o size=4k none full && apa run -o full/job "
+     "-- touch ran'",
+     125, "full", "-o FILE"},
+    {"echo 'problem: [' >bad.yaml; apa run -o old.apa --kb . -- touch ran", 125,
+     "bad.yaml:2:1:", "leave out --kb"},
     {"apa run -o old.apa --budget 0 -- touch ran", 125, "--budget", "from 0.05 to 20"},
     {"apa run --frobnicate -- touch ran", 2, "--frobnicate", "apa run --help"},
     {"apa run", 2, "name a command", "mpiexec"},
     {"apa attach -o old.apa 2147483000", 1, "No such process", "PID of a running launcher"},
     {"apa report missing.apa", 1, "No such file", "that `apa run` wrote"},
     {"apa report old.apa", 1, "not a job file", "that `apa run` wrote"},
-    {"apa run -o job -- true 2>/dev/null; truncate -s 6000 job; apa report job", 1, "damaged", "run the job again"},
+    {"apa run -o job -- true 2>/dev/null; truncate -s 6000 job; apa report job", 1, "damaged",
+     "run the job again"},
     {"apa report old.apa --format xml", 2, "no format `xml`", "text or json"},
     {"apa frobnicate", 2, "no command `frobnicate`", "apa --help"},
 };
@@ -44,7 +52,8 @@ START_TEST(failure_is_explained_and_destroys_nothing)
     ASSERT_HAS(outcome.err, failures[_i].remedy);
     ASSERT_LACKS(outcome.err, "Sanitizer");
     ck_assert_int_eq(outcome.code, failures[_i].code);
-    MUST("[ ! -e ran ] && [ \"$(cat old.apa*)\" = 'an earlier job' ] && [ \"$(echo old.apa*)\" = old.apa ]");
+    MUST("[ ! -e ran ] && [ \"$(cat old.apa*)\" = 'an earlier job' ] && [ \"$(echo old.apa*)\" = "
+         "old.apa ]");
 }
 END_TEST
 
@@ -55,7 +64,8 @@ START_TEST(under_sudo_the_job_and_its_file_are_the_callers)
                    "mpiexec.mpich -n 2 bash -c 'id -u >open/$PMI_RANK; exec ./endings.mpich'");
     ck_assert_int_eq(outcome.code, 0);
     MUST("[ $(cat open/0) = 65534 ] && [ $(stat -c %%u open/job.apa) = 65534 ]");
-    g_auto(Outcome) report = shell("chown 0 open/job.apa; chmod 755 open; " AS_NOBODY "bin/apa report open/job.apa");
+    g_auto(Outcome) report =
+        shell("chown 0 open/job.apa; chmod 755 open; " AS_NOBODY "bin/apa report open/job.apa");
     ASSERT_HAS(report.out, "endings.c:");
 }
 END_TEST
@@ -75,7 +85,8 @@ END_TEST
 START_TEST(every_command_has_help)
 {
     MUST("for name in run attach report doctor; do apa --help | grep -q \"apa $name\" && "
-         "apa $name --help | grep -q \"apa $name\" || exit; done; apa --version | grep -qx 'apa " APA_VERSION "'");
+         "apa $name --help | grep -q \"apa $name\" || exit; done; apa --version | grep -qx "
+         "'apa " APA_VERSION "'");
 }
 END_TEST
 

@@ -43,8 +43,10 @@ START_TEST(job_inherits_what_it_would_without_apa)
 {
     static const char *const line =
         "trap '' HUP; umask 027; echo input | %s bash -c 'cat; echo error >&2; umask; ulimit -a; "
-        "grep -E \"^Sig(Blk|Ign)|^Cpus_allowed:\" /proc/self/status; ls /proc/self/fd; nice; chrt -p $$ | cut -d: -f2;"
-        "env | grep -v ^_= | sort; printf \"[%%s]\" \"$@\"' - -o --help \"a b\" $'\\xff' 7</dev/null";
+        "grep -E \"^Sig(Blk|Ign)|^Cpus_allowed:\" /proc/self/status; ls /proc/self/fd; nice; chrt "
+        "-p $$ | cut -d: -f2;"
+        "env | grep -v ^_= | sort; printf \"[%%s]\" \"$@\"' - -o --help \"a b\" $'\\xff' "
+        "7</dev/null";
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
     g_auto(Outcome) bare = shell(line, "");
     g_auto(Outcome) watched = shell(line, "apa run -o job.apa --");
@@ -110,7 +112,8 @@ static GPid first_rank(GPid launcher)
 
 START_TEST(killing_apa_leaves_the_job_running_with_no_probe)
 {
-    GPid apa = shell_start("apa run -o job.apa -- mpiexec.mpich -n 2 $PROGRAMS/endings.mpich normal 400");
+    GPid apa =
+        shell_start("apa run -o job.apa -- mpiexec.mpich -n 2 $PROGRAMS/endings.mpich normal 400");
     await("grep -q begun out");
     GPid agent = child_named(apa, "apa-agent"), rank = first_rank(child_named(apa, "mpiexec"));
     ck_assert_int_gt(agent, 0);
@@ -134,7 +137,8 @@ START_TEST(attaching_and_being_killed_at_any_moment_is_harmless)
     GPid job = shell_start("mpiexec.mpich -n 2 $PROGRAMS/endings.mpich normal 600");
     await("grep -q begun out");
     MUST("for ms in 020 080 120 160 200 250 400; do apa attach -o job.apa %d 2>/dev/null & "
-         "sleep 0.$ms; kill -9 $! $(pgrep -P $!); wait $!; done; true", job);
+         "sleep 0.$ms; kill -9 $! $(pgrep -P $!); wait $!; done; true",
+         job);
     await_breakpoints(first_rank(job), false);
     g_auto(Outcome) ended = shell_finish(job);
     ck_assert_int_eq(ended.status, 0);
@@ -149,7 +153,8 @@ START_TEST(another_job_of_the_same_program_is_neither_probed_nor_counted)
     await("grep -q begun out");
     GPid rank = first_rank(other);
     int ranks = _i ? 6 : 2;
-    GPid apa = shell_start("apa run -o job.apa -- mpiexec.mpich -n %d $PROGRAMS/endings.mpich normal 60", ranks);
+    GPid apa = shell_start(
+        "apa run -o job.apa -- mpiexec.mpich -n %d $PROGRAMS/endings.mpich normal 60", ranks);
     await("grep -q begun out");
     bool probed = false;
     for (int looks = 0; looks < 10; looks++, g_usleep(30000))
@@ -160,7 +165,8 @@ START_TEST(another_job_of_the_same_program_is_neither_probed_nor_counted)
     json_auto_t *report = report_of("job.apa");
     ck_assert(!probed);
     ASSERT_NEAR(number_at(report, "job.ranks"), ranks, 0);
-    ck_assert_double_gt(number_at(report, "sites.0.probed_calls") + number_at(report, "sites.1.probed_calls"), 0);
+    ck_assert_double_gt(
+        number_at(report, "sites.0.probed_calls") + number_at(report, "sites.1.probed_calls"), 0);
 }
 END_TEST
 

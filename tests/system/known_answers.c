@@ -35,8 +35,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
 static Run run_planted(int mpi, int ranks, const char *arguments)
 {
-    g_autofree char *command = g_strdup_printf("mpiexec.%s -n %d $PROGRAMS/planted.%s %s", mpis[mpi % 2],
-                                               ranks, mpis[mpi % 2], arguments);
+    g_autofree char *command = g_strdup_printf("mpiexec.%s -n %d $PROGRAMS/planted.%s %s",
+                                               mpis[mpi % 2], ranks, mpis[mpi % 2], arguments);
     g_auto(Outcome) outcome = {0};
     Run run = {diagnose_job("", command, &outcome), json_in(outcome.out)};
     ck_assert_int_eq(outcome.code, 0);
@@ -135,7 +135,8 @@ START_TEST(culprit_is_found_among_many_ranks)
     int ranks = _i ? 6 : 3;
     g_auto(Run) run = run_planted(0, ranks, _i ? "barrier 4 200" : "receive 4 200");
     ASSERT_TRUE_WITHIN(run, "findings.0.site.line", "site_line", 0, 0);
-    ck_assert_str_eq(text_at(run.report, "findings.0.problem"), _i ? "wait_at_barrier" : "late_sender");
+    ck_assert_str_eq(text_at(run.report, "findings.0.problem"),
+                     _i ? "wait_at_barrier" : "late_sender");
     ck_assert_str_eq(text_at(run.report, "findings.0.causes.0.ranks"), _i ? "5" : "2");
     ck_assert_str_eq(text_at(run.report, "findings.0.causes.0.site.function"), "extra_work");
 }
@@ -143,7 +144,8 @@ END_TEST
 
 TEST_CASE(system, known_answers)
 {
-    tcase_add_loop_test(cases, planted_problem_is_the_worst_finding, 0, G_N_ELEMENTS(planted) + ON_BOTH);
+    tcase_add_loop_test(cases, planted_problem_is_the_worst_finding, 0,
+                        G_N_ELEMENTS(planted) + ON_BOTH);
     ADD_FOR_EACH(cases, balanced_program_has_no_finding, mpis);
     ADD_FOR_EACH(cases, small_messages_are_found, mpis);
     ADD_FOR_EACH(cases, transfer_is_not_waiting, mpis);

@@ -4,12 +4,18 @@
 static const struct {
     const char *command, *problem, *function, *file, *cause;
 } forms[] = {
-    {"mpiexec.mpich -n 2 $PROGRAMS/fortran.mpich", "wait_at_nxn", "fortran", "fortran.f90", "work::refine"},
-    {"mpiexec.openmpi -n 2 $PROGRAMS/fortran.openmpi", "wait_at_nxn", "fortran", "fortran.f90", "work::refine"},
-    {"mpiexec.mpich -n 2 $PROGRAMS/loader $PROGRAMS/planted.so barrier 2", "wait_at_barrier", "barrier", "planted.c", "extra_work"},
-    {"mpiexec.mpich -n 2 $PROGRAMS/planted.no-plt receive 2", "late_sender", "receive", "planted.c", "extra_work"},
-    {"mpiexec.openmpi -n 2 bash -c '\"$0\" \"$@\"; true' $PROGRAMS/planted.openmpi halo 2", "late_sender", "halo", "planted.c", "extra_work"},
-    {"mpiexec.mpich -n 2 env LD_PRELOAD=$PROGRAMS/timer.mpich.so $PROGRAMS/planted.mpich barrier 2", "wait_at_barrier", "barrier", "planted.c", "extra_work"},
+    {"mpiexec.mpich -n 2 $PROGRAMS/fortran.mpich", "wait_at_nxn", "fortran", "fortran.f90",
+     "work::refine"},
+    {"mpiexec.openmpi -n 2 $PROGRAMS/fortran.openmpi", "wait_at_nxn", "fortran", "fortran.f90",
+     "work::refine"},
+    {"mpiexec.mpich -n 2 $PROGRAMS/loader $PROGRAMS/planted.so barrier 2", "wait_at_barrier",
+     "barrier", "planted.c", "extra_work"},
+    {"mpiexec.mpich -n 2 $PROGRAMS/planted.no-plt receive 2", "late_sender", "receive", "planted.c",
+     "extra_work"},
+    {"mpiexec.openmpi -n 2 bash -c '\"$0\" \"$@\"; true' $PROGRAMS/planted.openmpi halo 2",
+     "late_sender", "halo", "planted.c", "extra_work"},
+    {"mpiexec.mpich -n 2 env LD_PRELOAD=$PROGRAMS/timer.mpich.so $PROGRAMS/planted.mpich barrier 2",
+     "wait_at_barrier", "barrier", "planted.c", "extra_work"},
     {"mpiexec.mpich -n 2 $PROGRAMS/planted.stripped barrier 2", "wait_at_barrier", "", "", ""},
 };
 
@@ -24,7 +30,8 @@ START_TEST(site_and_cause_are_the_users)
     ck_assert_str_eq(text_at(report, "findings.0.site.file"), forms[_i].file);
     ck_assert_str_eq(text_at(report, "findings.0.causes.0.ranks"), "1");
     ck_assert_str_eq(text_at(report, "findings.0.causes.0.site.function"), forms[_i].cause);
-    ck_assert_double_gt(number_at(report, "sites.0.measured_s"), 0.5 * number_at(report, "sites.0.seconds"));
+    ck_assert_double_gt(number_at(report, "sites.0.measured_s"),
+                        0.5 * number_at(report, "sites.0.seconds"));
 }
 END_TEST
 
@@ -43,18 +50,22 @@ END_TEST
 START_TEST(site_that_turns_hot_loses_its_probes)
 {
     g_auto(Outcome) outcome = {0};
-    json_auto_t *report = diagnose_job("", "mpiexec.mpich -n 2 $PROGRAMS/rapid.mpich pingpong 1.5 1", &outcome);
+    json_auto_t *report =
+        diagnose_job("", "mpiexec.mpich -n 2 $PROGRAMS/rapid.mpich pingpong 1.5 1", &outcome);
     json_auto_t *truth = json_in(outcome.out);
     ck_assert_double_gt(number_at(report, "sites.0.probed_calls"), 50);
-    ck_assert_double_lt(number_at(report, "sites.0.probed_calls"), 0.005 * number_at(truth, "rounds"));
+    ck_assert_double_lt(number_at(report, "sites.0.probed_calls"),
+                        0.005 * number_at(truth, "rounds"));
 }
 END_TEST
 
 START_TEST(programs_in_turn_are_added_up)
 {
     g_auto(Outcome) outcome = {0};
-    json_auto_t *report = diagnose_job("", "bash -c 'for mpi in mpich openmpi; do "
-                                           "mpiexec.$mpi -n 2 $PROGRAMS/endings.$mpi; done'", &outcome);
+    json_auto_t *report = diagnose_job("",
+                                       "bash -c 'for mpi in mpich openmpi; do "
+                                       "mpiexec.$mpi -n 2 $PROGRAMS/endings.$mpi; done'",
+                                       &outcome);
     ck_assert_double_gt(number_at(report, "job.mpi_elapsed_s"), 1.99);
     ck_assert_str_eq(text_at(report, "findings.0.problem"), "wait_at_barrier");
     ck_assert_str_eq(text_at(report, "findings.1.problem"), "wait_at_barrier");
@@ -82,16 +93,19 @@ END_TEST
 
 START_TEST(job_file_can_be_read_while_the_job_runs)
 {
-    GPid apa = shell_start("apa run -o job.apa -- mpiexec.mpich -n 2 $PROGRAMS/endings.mpich normal 300");
+    GPid apa =
+        shell_start("apa run -o job.apa -- mpiexec.mpich -n 2 $PROGRAMS/endings.mpich normal 300");
     await("apa report job.apa | grep -q 'Waiting at a barrier'");
     json_auto_t *early = report_of("job.apa");
     ck_assert(json_is_false(json_at(early, "job.complete")));
     ck_assert_ptr_null(json_at(early, "job.exit_code"));
-    MUST("while [ -d /proc/%d/fd/0 -o -e /proc/%d/exe ]; do apa report job.apa || exit; done", apa, apa);
+    MUST("while [ -d /proc/%d/fd/0 -o -e /proc/%d/exe ]; do apa report job.apa || exit; done", apa,
+         apa);
     g_auto(Outcome) ended = shell_finish(apa);
     json_auto_t *late = report_of("job.apa");
     ck_assert(json_is_true(json_at(late, "job.complete")));
-    ck_assert_double_gt(number_at(late, "findings.0.lost_s"), number_at(early, "findings.0.lost_s"));
+    ck_assert_double_gt(number_at(late, "findings.0.lost_s"),
+                        number_at(early, "findings.0.lost_s"));
     MUST("[ \"$(echo job.apa*)\" = job.apa ]");
 }
 END_TEST

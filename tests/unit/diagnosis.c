@@ -12,7 +12,8 @@ static Summary *imbalanced(const char *extra_function)
     sketch_work(summary, 0, common, 6);
     sketch_work(summary, 1, common, 6);
     sketch_work(summary, 0, sketch_code(summary, extra_function), 4);
-    sketch_wait(summary, KIND(LATE_SEND), 1, sketch_site(summary, "MPI_Recv", "receive", "exchange"), 0, 4);
+    sketch_wait(summary, KIND(LATE_SEND), 1,
+                sketch_site(summary, "MPI_Recv", "receive", "exchange"), 0, 4);
     return summary;
 }
 
@@ -27,9 +28,10 @@ START_TEST(cause_is_the_extra_work_and_not_the_hottest)
     ASSERT_NEAR(number_at(report, "findings.0.gain"), 0.2, 1e-6);
     ck_assert_str_eq(text_at(report, "findings.0.basis"), "measured");
     ck_assert_str_eq(text_at(report, "findings.0.causes.0.site.function"), "refine");
-    ck_assert_str_eq(text_at(report, "findings.0.summary"),
-                     "Rank 1 spends 40% of its time waiting in MPI_Recv, in exchange (solver.c:41), "
-                     "for messages that rank 0 has not sent yet.");
+    ck_assert_str_eq(
+        text_at(report, "findings.0.summary"),
+        "Rank 1 spends 40% of its time waiting in MPI_Recv, in exchange (solver.c:41), "
+        "for messages that rank 0 has not sent yet.");
     ck_assert_ptr_null(json_at(report, "findings.0.causes.1"));
     ck_assert_ptr_null(json_at(report, "findings.1"));
     ck_assert_ptr_null(json_at(report, "phases.median_s"));
@@ -42,8 +44,10 @@ START_TEST(chain_of_waits_blames_its_origin)
     for (int rank = 0; rank < 3; rank++)
         sketch_work(summary, rank, sketch_code(summary, "common"), 6);
     sketch_work(summary, 0, sketch_code(summary, "refine"), 4);
-    sketch_wait(summary, KIND(LATE_SEND), 1, sketch_site(summary, "MPI_Recv", "receive", "middle"), 0, 3.9);
-    sketch_wait(summary, KIND(LATE_SEND), 2, sketch_site(summary, "MPI_Recv", "receive", "last"), 1, 4);
+    sketch_wait(summary, KIND(LATE_SEND), 1, sketch_site(summary, "MPI_Recv", "receive", "middle"),
+                0, 3.9);
+    sketch_wait(summary, KIND(LATE_SEND), 2, sketch_site(summary, "MPI_Recv", "receive", "last"), 1,
+                4);
     json_auto_t *report = sketch_json(summary, NULL);
     ck_assert_str_eq(text_at(report, "findings.0.ranks"), "2");
     ck_assert_str_eq(text_at(report, "findings.0.waits_for"), "1");
@@ -83,9 +87,11 @@ START_TEST(ticks_prove_a_wait_only_with_extra_work)
     sketch_add(summary, KIND(JUDGED), 1, site, 0, 400, 4);
     sketch_add(summary, KIND(JUDGED_WAITING), 1, site, 0, 400, 4);
     if (!partner_works_more)
-        sketch_add(summary, KIND(SAMPLED), 0, sketch_site(summary, "MPI_Send", "send", "fill"), 0, 400, 4);
+        sketch_add(summary, KIND(SAMPLED), 0, sketch_site(summary, "MPI_Send", "send", "fill"), 0,
+                   400, 4);
     json_auto_t *report = sketch_json(summary, NULL);
-    ck_assert_str_eq(text_at(report, "findings.0.problem"), partner_works_more ? "late_sender" : "mpi_time");
+    ck_assert_str_eq(text_at(report, "findings.0.problem"),
+                     partner_works_more ? "late_sender" : "mpi_time");
     ck_assert_str_eq(text_at(report, "findings.0.basis"), "estimated");
     ck_assert_double_lt(number_at(report, "findings.0.lost_s_95.0"), 4);
     ck_assert_double_gt(number_at(report, "findings.0.lost_s_95.1"), 4);
@@ -129,8 +135,14 @@ END_TEST
 
 START_TEST(windows_sharpen_samples_unless_contradicted)
 {
-    Evidence steady = {.elapsed_s = 4, .probed_s = 0.1, .timed_s = 0.04, .timed_calls = 100, .long_calls = 100,
-                       .timed_squares = 100 * 4e-4 * 4e-4, .sampled_s = 1.74, .sampled_in_timed_s = 0.04,
+    Evidence steady = {.elapsed_s = 4,
+                       .probed_s = 0.1,
+                       .timed_s = 0.04,
+                       .timed_calls = 100,
+                       .long_calls = 100,
+                       .timed_squares = 100 * 4e-4 * 4e-4,
+                       .sampled_s = 1.74,
+                       .sampled_in_timed_s = 0.04,
                        .tick_s = 0.01};
     ASSERT_NEAR(estimate_time(&steady).seconds, 1.6, 0.01);
     Evidence ended_early = steady, distorted = steady;
@@ -174,10 +186,12 @@ START_TEST(any_summary_gives_a_report_that_adds_up)
                          sketch_site(summary, "MPI_Recv", "receive", "one"),
                          sketch_site(summary, "MPI_Barrier", "barrier", "two")};
     for (int count = 0; count < 150; count++)
-        summary_add(summary, (Tally){g_rand_int_range(random, 0, KIND(EVENT) + 2), g_rand_int_range(random, -1, 3),
+        summary_add(summary, (Tally){g_rand_int_range(random, 0, KIND(EVENT) + 2),
+                                     g_rand_int_range(random, -1, 3),
                                      places[g_rand_int_range(random, 0, G_N_ELEMENTS(places))],
                                      _i % 2 ? (uint32_t)any_size(random) : g_rand_int(random) % 4,
-                                     any_size(random) >> (_i % 2 ? 0 : 54), any_size(random) >> (_i % 2 ? 0 : 31)});
+                                     any_size(random) >> (_i % 2 ? 0 : 54),
+                                     any_size(random) >> (_i % 2 ? 0 : 31)});
     g_autofree char *text = sketch_text(summary, NULL);
     json_auto_t *report = sketch_json(summary, NULL);
     double severity = 0;

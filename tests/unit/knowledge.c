@@ -10,7 +10,8 @@
 static json_t *judge_with(const char *rule)
 {
     g_autoptr(Summary) summary = sketch_new(2);
-    sketch_wait(summary, KIND(LATE_SEND), 1, sketch_site(summary, "MPI_Recv", "receive", "exchange"), 0, 4);
+    sketch_wait(summary, KIND(LATE_SEND), 1,
+                sketch_site(summary, "MPI_Recv", "receive", "exchange"), 0, 4);
     ck_assert(g_file_set_contents("rule.YAML", rule, -1, NULL));
     return sketch_json(summary, ".");
 }
@@ -18,7 +19,8 @@ static json_t *judge_with(const char *rule)
 static const char *const spellings[] = {
     RULE,
     "\xef\xbb\xbf" RULE,
-    "\n\n# mine\r\n---\r\nproblem: slow_receive\r\n\r\nwhen: call = 'MPI_Recv' -- why\r\nsummary: >\r\n  in\r\n  {call}\r\n"
+    "\n\n# mine\r\n---\r\nproblem: slow_receive\r\n\r\nwhen: call = 'MPI_Recv' -- why\r\nsummary: "
+    ">\r\n  in\r\n  {call}\r\n"
     "advice: save {severity:percent}  \r\n",
     "Problem: slow_receive\nWHEN: CALL = 'MPI_Recv'\nGroup_By: Site\n" WORDS,
 };
@@ -35,7 +37,8 @@ END_TEST
 
 START_TEST(rule_of_a_shipped_id_replaces_it)
 {
-    json_auto_t *report = judge_with("problem: late_sender\nwhen: part = 'late_send'\nthreshold: 0.5\n" WORDS);
+    json_auto_t *report =
+        judge_with("problem: late_sender\nwhen: part = 'late_send'\nthreshold: 0.5\n" WORDS);
     ck_assert_ptr_null(json_at(report, "findings.0"));
 }
 END_TEST
@@ -43,7 +46,8 @@ END_TEST
 static const char *const runaways[] = {
     "problem: bad\nwhen: abs(-9223372036854775807 - rank)\n" WORDS,
     "problem: bad\nwhen: 1\nsummary: a {zeroblob(1e9 * rank)}\nadvice: b\n",
-    "problem: bad\nwhen: (SELECT count(*) FROM (WITH t AS (VALUES (1), (2), (3), (4), (5), (6), (7), (8), (9))"
+    "problem: bad\nwhen: (SELECT count(*) FROM (WITH t AS (VALUES (1), (2), (3), (4), (5), (6), "
+    "(7), (8), (9))"
     " SELECT 1 FROM t a, t b, t c, t d, t e, t f, t g, t h, t i, t j, t k))\n" WORDS,
 };
 
@@ -70,8 +74,11 @@ static const struct {
     {"problem: x y\nwhen: 1\n" WORDS, "rule.yaml:1:10: an ID is"},
     {"problem: x\nwhen: latency > 1\n" WORDS, "rule.yaml:2:7: in `when`: no such column: latency"},
     {"problem: x\nwhen: 1); DROP TABLE job; --\n" WORDS, "no semicolon"},
-    {"problem: x\nwhen: (WITH RECURSIVE t AS (SELECT 1 UNION ALL SELECT 1 FROM t) SELECT count(*) FROM t)\n" WORDS, "not authorized"},
-    {"problem: x\nwhen: 1\nsummary: a {b\nadvice: c {d}\n", "rule.yaml:4:9: in {d}: no such column: d"},
+    {"problem: x\nwhen: (WITH RECURSIVE t AS (SELECT 1 UNION ALL SELECT 1 FROM t) SELECT count(*) "
+     "FROM t)\n" WORDS,
+     "not authorized"},
+    {"problem: x\nwhen: 1\nsummary: a {b\nadvice: c {d}\n",
+     "rule.yaml:4:9: in {d}: no such column: d"},
     {"problem: &a [x]\nwhen: *a\n", "rule.yaml:2:7: aliases are not allowed"},
     {"problem: [[[[[[[[[[[[[[[[[[[[", "nested deeper than 16"},
     {"detection: {min_wait_s: -1}\n", "rule.yaml:1:25: expected a number"},
@@ -93,7 +100,8 @@ START_TEST(two_files_may_not_share_an_id)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Knowledge) knowledge = knowledge_new_shipped(NULL);
-    ck_assert(g_file_set_contents("a.yaml", RULE, -1, NULL) && g_file_set_contents("b.yml", RULE, -1, NULL));
+    ck_assert(g_file_set_contents("a.yaml", RULE, -1, NULL) &&
+              g_file_set_contents("b.yml", RULE, -1, NULL));
     ck_assert(!knowledge_add(knowledge, ".", &error));
     ASSERT_HAS(error->message, "b.yml:1:1: another file in this folder has the ID `slow_receive`");
 }
@@ -104,7 +112,9 @@ START_TEST(no_problem_is_named_in_c)
     g_autoptr(Knowledge) knowledge = knowledge_new_shipped(NULL);
     ck_assert_uint_ge(knowledge->rules->len, 5);
     FOR_EACH (const Rule, rule, knowledge->rules)
-        MUST("cd $SOURCE && grep -rw --include='*.[ch]' %s bpf kb aggregator user tools >&2; [ $? = 1 ]", rule->id);
+        MUST("cd $SOURCE && grep -rw --include='*.[ch]' %s bpf kb aggregator user tools >&2; [ $? "
+             "= 1 ]",
+             rule->id);
 }
 END_TEST
 

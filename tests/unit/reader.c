@@ -56,10 +56,11 @@ static void compare_row(struct unwind_row *row, void *data)
                  (ops->number == DWARF_SP || ops->number == DWARF_BP || ops->number == DWARF_BX);
     bool ours_plain = row->cfa >= CFA_SP && row->cfa <= CFA_BX;
     oracle->compared++;
-    oracle->differed += plain != ours_plain ||
-                        (plain && ((int)ops->number != registers[row->cfa] || (int)ops->number2 != row->cfa_offset ||
-                                   slot_by_libdw(frame, DWARF_BP) != MIN(row->bp_slot, 0) ||
-                                   slot_by_libdw(frame, DWARF_BX) != row->bx_slot));
+    oracle->differed +=
+        plain != ours_plain || (plain && ((int)ops->number != registers[row->cfa] ||
+                                          (int)ops->number2 != row->cfa_offset ||
+                                          slot_by_libdw(frame, DWARF_BP) != MIN(row->bp_slot, 0) ||
+                                          slot_by_libdw(frame, DWARF_BX) != row->bx_slot));
 }
 
 START_TEST(rows_equal_those_of_libdw)
@@ -79,8 +80,8 @@ END_TEST
 
 /* Each case is a function; its call ends at NAME_return, and NAME_probe is the right answer. */
 #define CASE(name, before, after)                                                                  \
-    __asm__(".pushsection .text\n.cfi_startproc\n" before "\ncall getpid@PLT\n" #name "_return:\n"  \
-            after "\nret\n.cfi_endproc\n.popsection");                                             \
+    __asm__(".pushsection .text\n.cfi_startproc\n" before "\ncall getpid@PLT\n" #name              \
+            "_return:\n" after "\nret\n.cfi_endproc\n.popsection");                                \
     extern const char name##_return[] __attribute__((visibility("hidden"))),                       \
         name##_probe[] __attribute__((visibility("hidden")))
 
@@ -90,7 +91,8 @@ CASE(padded, "", ".nops 5; vzeroupper; padded_probe: pop %rbx");
 CASE(copy, "", "copy_probe: mov %eax, %ecx; rep movsb; jne 1f; 1:");
 CASE(data, "jmp 1f; .byte 0x06; 1:", "data_probe: jne 1f; 1:");
 
-extern const char __executable_start[]; /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+extern const char
+    __executable_start[]; /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static const struct {
     const char *returns_to, *probe;
@@ -118,7 +120,7 @@ END_TEST
 START_TEST(bindings_lead_to_one_name)
 {
     g_autoptr(Api) api = api_new_shipped(NULL);
-    static const char *const symbols[] = {"MPI_Send", "PMPI_Send", "mpi_send_", "pmpi_send__",
+    static const char *const symbols[] = {"MPI_Send", "PMPI_Send",       "mpi_send_", "pmpi_send__",
                                           "MPI_SEND", "mpi_send_f08ts_", "MPI_Send_c"};
     for (size_t at = 0; at < G_N_ELEMENTS(symbols); at++) {
         ck_assert_str_eq(api_call(api, call_of_symbol(api, symbols[at]))->name, "MPI_Send");
@@ -143,7 +145,8 @@ START_TEST(library_is_known_by_its_symbols)
     g_autoptr(Shelf) shelf = shelf_new(api);
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
     shelf_add(shelf, 1, open(libraries[_i], O_PATH), "renamed.so");
-    const Reader__Inspection *found = ask(shelf, READER__REQUEST__REQUEST_INSPECT, memory).inspection;
+    const Reader__Inspection *found =
+        ask(shelf, READER__REQUEST__REQUEST_INSPECT, memory).inspection;
     bool is_mpi = strstr(libraries[_i], "libmpi");
     ck_assert_uint_eq(found->kind, is_mpi ? OBJECT_MPI : OBJECT_RUNTIME);
     ck_assert_int_eq(found->abi > 0 && found->n_functions > 30, is_mpi);
@@ -158,7 +161,8 @@ START_TEST(damaged_program_gives_an_ordered_table_or_none)
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
     g_autofree char *bytes = NULL;
     size_t size = 0;
-    ck_assert(g_file_get_contents(APA_SOURCE "/build/programs/planted.stripped", &bytes, &size, NULL));
+    ck_assert(
+        g_file_get_contents(APA_SOURCE "/build/programs/planted.stripped", &bytes, &size, NULL));
     for (int round = 0; round < 60; round++) {
         for (int count = 0; count < 10; count++)
             bytes[g_rand_int(random) % size] = (char)g_rand_int(random);

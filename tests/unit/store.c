@@ -14,7 +14,8 @@ static GBytes *random_summary(GRand *random)
     for (int count = 0; count < 40; count++) {
         const char *name = names[g_rand_int_range(random, 0, 3)];
         sketch_add(summary, g_rand_int_range(random, 0, 4), g_rand_int_range(random, -1, 3),
-                   sketch_code(summary, name), g_rand_int_range(random, 0, 2), 1, g_rand_double(random));
+                   sketch_code(summary, name), g_rand_int_range(random, 0, 2), 1,
+                   g_rand_double(random));
     }
     summary_add_gap(summary, "something", "reason %d", g_rand_int_range(random, 0, 9));
     summary_add_node(summary, names[g_rand_int_range(random, 0, 3)]);
@@ -77,7 +78,8 @@ static void receive(Aggregator *aggregator, int count)
 static Aggregator *write_job(int summaries)
 {
     Aggregator *aggregator = aggregator_new("job.apa", NULL);
-    aggregator->info = (JobInfo){g_strdup("17"), g_strdup("it's; DROP TABLE job"), 1798874090.125, 4.5, 3};
+    aggregator->info =
+        (JobInfo){g_strdup("17"), g_strdup("it's; DROP TABLE job"), 1798874090.125, 4.5, 3};
     receive(aggregator, summaries);
     return aggregator;
 }
@@ -132,7 +134,8 @@ START_TEST(damaged_job_file_is_refused_or_right)
         g_autofree char *copy = g_memdup2(sound, size);
         size_t at = g_rand_int(random) % size;
         copy[at] ^= (char)(1 << trial % 8);
-        ck_assert(g_file_set_contents_full("damaged", copy, (gssize)(trial % 10 ? size : at), 0, 0600, NULL));
+        ck_assert(g_file_set_contents_full("damaged", copy, (gssize)(trial % 10 ? size : at), 0,
+                                           0600, NULL));
         g_autoptr(GError) error = NULL;
         if (!reads_whole("damaged", aggregator, &error)) {
             ASSERT_HAS(error->message, "damaged");

@@ -75,10 +75,12 @@ int command_attach(int argc, char **argv)
     if (operands != 1 || !g_ascii_string_to_unsigned(argv[0], 10, 1, INT32_MAX, &pid, NULL))
         return complain(EXIT_USAGE, "give the PID of one launcher, as in `apa attach 1234`.");
     if (!(duration_s > 0 && duration_s <= LONGEST_DURATION_S))
-        return complain(EXIT_USAGE, "--duration is a number of seconds, above 0 and up to 30 days.");
+        return complain(EXIT_USAGE,
+                        "--duration is a number of seconds, above 0 and up to 30 days.");
     int pidfd = (int)syscall(SYS_pidfd_open, (pid_t)pid, 0);
     if (pidfd < 0)
-        return complain(EXIT_FAILURE, "cannot attach to %s: %s. Give the PID of a running launcher.", argv[0],
+        return complain(EXIT_FAILURE,
+                        "cannot attach to %s: %s. Give the PID of a running launcher.", argv[0],
                         g_strerror(errno));
     int code = attach(&options, (pid_t)pid, pidfd, duration_s);
     close(pidfd);

@@ -28,7 +28,8 @@ static const Summary *try_agent(Watch *watch, GError **error)
 
 int command_doctor(int argc, char **argv)
 {
-    Syntax syntax = {NULL, "Checks what this machine lets apa measure. Exits with 1 if that is nothing."};
+    Syntax syntax = {NULL,
+                     "Checks what this machine lets apa measure. Exits with 1 if that is nothing."};
     int operands = parse_options(&syntax, argc, &argv);
     if (operands)
         return operands < 0 ? EXIT_USAGE : complain(EXIT_USAGE, "`apa doctor` takes no arguments.");
@@ -42,10 +43,12 @@ int command_doctor(int argc, char **argv)
     g_autoptr(Watch) watch = watch_new(&options, false, &error);
     const Summary *summary = watch ? try_agent(watch, &error) : NULL;
     if (!summary) {
-        printf("no   measuring jobs: %s\nyes  reading job files, with `apa report`\n", error->message);
+        printf("no   measuring jobs: %s\nyes  reading job files, with `apa report`\n",
+               error->message);
         return EXIT_FAILURE;
     }
-    puts("yes  root's privilege, BTF and BPF programs\nyes  samples of every CPU, and time off the CPU");
+    puts("yes  root's privilege, BTF and BPF programs\nyes  samples of every CPU, and time off the "
+         "CPU");
     for (size_t at = 0; at < G_N_ELEMENTS(abilities); at++) {
         const char *why = g_tree_lookup(summary->gaps, abilities[at].what);
         if (why)

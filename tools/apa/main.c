@@ -49,7 +49,9 @@ bool add_knowledge(Knowledge *knowledge, char **folders, GError **error)
 {
     for (char **folder = folders; folder && *folder; folder++)
         if (!knowledge_add(knowledge, *folder, error)) {
-            g_prefix_error(error, "the knowledge in %s cannot be used; mend it, or leave out --kb:\n", *folder);
+            g_prefix_error(error,
+                           "the knowledge in %s cannot be used; mend it, or leave out --kb:\n",
+                           *folder);
             return false;
         }
     return true;

@@ -14,7 +14,8 @@ int command_report(int argc, char **argv)
         {"kb", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &folders, "Add the rules in this folder", "DIR"},
         {0},
     };
-    Syntax syntax = {"FILE", "Prints the diagnosis in a job file, also while the job runs.", entries};
+    Syntax syntax = {"FILE", "Prints the diagnosis in a job file, also while the job runs.",
+                     entries};
     int operands = parse_options(&syntax, argc, &argv);
     if (operands < 0)
         return EXIT_USAGE;

@@ -13,7 +13,8 @@
 static int cannot_run(const char *program, int code)
 {
     if (code != ENOENT)
-        return complain(EXIT_NOT_RUNNABLE, "cannot run %s: %s. Check that it is a program, and that you may run it.",
+        return complain(EXIT_NOT_RUNNABLE,
+                        "cannot run %s: %s. Check that it is a program, and that you may run it.",
                         program, g_strerror(code));
     return complain(EXIT_NOT_FOUND,
                     "%s: command not found. Check its name, or give its full path: sudo may have "
@@ -46,10 +47,11 @@ int command_run(int argc, char **argv)
 {
     g_auto(WatchOptions) options;
     watch_options_init(&options);
-    Syntax syntax = {"-- COMMAND...",
-                     "Runs COMMAND, such as `mpiexec -n 2 ./program`, and then prints its diagnosis "
-                     "on stderr.\nCOMMAND keeps its streams, signals and exit status.",
-                     options.entries, .stops_at_operand = true};
+    Syntax syntax = {
+        "-- COMMAND...",
+        "Runs COMMAND, such as `mpiexec -n 2 ./program`, and then prints its diagnosis "
+        "on stderr.\nCOMMAND keeps its streams, signals and exit status.",
+        options.entries, .stops_at_operand = true};
     int operands = parse_options(&syntax, argc, &argv);
     if (operands < 0)
         return EXIT_USAGE;

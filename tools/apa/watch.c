@@ -29,17 +29,18 @@ struct Watch {
 
 void watch_options_init(WatchOptions *options)
 {
-    *options = (WatchOptions){
-        .budget_percent = DEFAULT_BUDGET_PERCENT,
-        .entries = {
-            {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
-             "The job file (default: apa-DATE-TIME-PID.apa)", "FILE"},
-            {"kb", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->folders, "Add the rules in this folder", "DIR"},
-            {"budget", 0, 0, G_OPTION_ARG_DOUBLE, &options->budget_percent,
-             "How much apa may slow the job, in percent (default: 0.5)", "PCT"},
-            {"stacks", 0, 0, G_OPTION_ARG_INT, &options->stacks,
-             "Copy this many stacks, to check the unwinder (costs more)", "COUNT"},
-        }};
+    *options =
+        (WatchOptions){.budget_percent = DEFAULT_BUDGET_PERCENT,
+                       .entries = {
+                           {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
+                            "The job file (default: apa-DATE-TIME-PID.apa)", "FILE"},
+                           {"kb", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->folders,
+                            "Add the rules in this folder", "DIR"},
+                           {"budget", 0, 0, G_OPTION_ARG_DOUBLE, &options->budget_percent,
+                            "How much apa may slow the job, in percent (default: 0.5)", "PCT"},
+                           {"stacks", 0, 0, G_OPTION_ARG_INT, &options->stacks,
+                            "Copy this many stacks, to check the unwinder (costs more)", "COUNT"},
+                       }};
 }
 
 void watch_options_clear(WatchOptions *options)
@@ -71,7 +72,8 @@ static void on_report(const void *message, void *data)
 static bool sudo_number(const char *name, unsigned *value)
 {
     guint64 number = 0;
-    bool found = g_getenv(name) && g_ascii_string_to_unsigned(g_getenv(name), 10, 0, UINT32_MAX - 1, &number, NULL);
+    bool found = g_getenv(name) &&
+                 g_ascii_string_to_unsigned(g_getenv(name), 10, 0, UINT32_MAX - 1, &number, NULL);
     *value = number;
     return found;
 }
@@ -80,7 +82,8 @@ static bool sudo_number(const char *name, unsigned *value)
 static bool become_caller(GError **error)
 {
     Owner caller;
-    if (geteuid() || !sudo_number("SUDO_UID", &caller.uid) || !sudo_number("SUDO_GID", &caller.gid) || !caller.uid)
+    if (geteuid() || !sudo_number("SUDO_UID", &caller.uid) ||
+        !sudo_number("SUDO_GID", &caller.gid) || !caller.uid)
         return true;
     const struct passwd *account = getpwuid(caller.uid);
     if (account) {
@@ -100,14 +103,17 @@ static char *default_path(void)
 
 static bool check_options(const WatchOptions *options, GError **error)
 {
-    if (!(options->budget_percent >= LEAST_BUDGET_PERCENT && options->budget_percent <= MOST_BUDGET_PERCENT))
-        return FAIL(error, "--budget is a percentage from %g to %d.", LEAST_BUDGET_PERCENT, MOST_BUDGET_PERCENT);
+    if (!(options->budget_percent >= LEAST_BUDGET_PERCENT &&
+          options->budget_percent <= MOST_BUDGET_PERCENT))
+        return FAIL(error, "--budget is a percentage from %g to %d.", LEAST_BUDGET_PERCENT,
+                    MOST_BUDGET_PERCENT);
     if (options->stacks < 0 || options->stacks > MOST_STACKS)
         return FAIL(error, "--stacks is a number from 0 to %d.", MOST_STACKS);
     if (options->output && !*options->output)
         return FAIL(error, "-o needs the name of a file.");
-    return geteuid() == 0 || FAIL(error, "measuring a job needs root's privilege, to load BPF programs. "
-                                         "Put sudo before apa; the job still runs as you.");
+    return geteuid() == 0 ||
+           FAIL(error, "measuring a job needs root's privilege, to load BPF programs. "
+                       "Put sudo before apa; the job still runs as you.");
 }
 
 static bool spawn_agent(Watch *watch, GError **error)
@@ -166,7 +172,9 @@ bool watch_start(Watch *watch, pid_t pid, bool running, GError **error)
     const char *batch_id = running ? NULL : g_getenv("SLURM_JOB_ID");
     watch->aggregator->info.id = batch_id ? g_strdup(batch_id) : g_strdup_printf("%d", pid);
     send_order(watch, &order, &watch->ready);
-    return watch->ready || FAIL(error, "%s", watch->failure ? watch->failure : "apa-agent did not start. See `apa doctor`.");
+    return watch->ready ||
+           FAIL(error, "%s",
+                watch->failure ? watch->failure : "apa-agent did not start. See `apa doctor`.");
 }
 
 void watch_begin(Watch *watch, const char *command)
@@ -195,7 +203,8 @@ const Summary *watch_end(Watch *watch, int exit_code)
 bool watch_print(Watch *watch)
 {
     const Aggregator *aggregator = watch->aggregator;
-    g_autoptr(Diagnosis) diagnosis = diagnose(&aggregator->info, aggregator->total, watch->knowledge);
+    g_autoptr(Diagnosis) diagnosis =
+        diagnose(&aggregator->info, aggregator->total, watch->knowledge);
     g_autofree char *report = report_text(diagnosis);
     g_autofree char *path = printable(watch->path, false);
     (void)fprintf(stderr, "\n%s", report);

@@ -61,14 +61,15 @@ static void add_heading(GString *out, const Diagnosis *diagnosis)
 {
     const JobInfo *info = diagnosis->info;
     g_autofree char *command = printable(info->command, false);
-    g_autofree char *start = g_utf8_substring(command, 0, MIN(g_utf8_strlen(command, -1), MAX_COMMAND_CHARACTERS));
+    g_autofree char *start =
+        g_utf8_substring(command, 0, MIN(g_utf8_strlen(command, -1), MAX_COMMAND_CHARACTERS));
     g_autofree char *wall = words_seconds(info->wall_s);
     g_autofree char *end = info->exit_code == NO_EXIT_CODE
                                ? g_strdup(info->complete ? "watched" : "so far")
                                : g_strdup_printf("to exit code %d", info->exit_code);
     unsigned ranks = g_hash_table_size(diagnosis->analysis->ranks);
-    paragraph(out, "apa: ", "%s%s: %u rank%s, %s %s", start, g_str_equal(start, command) ? "" : "...",
-              ranks, ranks == 1 ? "" : "s", wall, end);
+    paragraph(out, "apa: ", "%s%s: %u rank%s, %s %s", start,
+              g_str_equal(start, command) ? "" : "...", ranks, ranks == 1 ? "" : "s", wall, end);
 }
 
 static char *percent_or_unknown(double share)
@@ -84,9 +85,10 @@ static void add_efficiency(GString *out, const Analysis *analysis)
     g_autofree char *balance = percent_or_unknown(efficiency->load_balance);
     g_autofree char *communication = percent_or_unknown(efficiency->communication);
     g_autofree char *length = words_seconds(phases->median_s);
-    g_autofree char *loop = phases->marker ? g_strdup_printf(" It ran %.0f iterations of about %s (%s).",
-                                                             phases->count, length, basis(phases->measured))
-                                           : g_strdup("");
+    g_autofree char *loop = phases->marker
+                                ? g_strdup_printf(" It ran %.0f iterations of about %s (%s).",
+                                                  phases->count, length, basis(phases->measured))
+                                : g_strdup("");
     paragraph(out, "", "Efficiency %s (%s): load balance %s, communication %s.%s", parallel,
               basis(efficiency->measured), balance, communication, loop);
 }
@@ -115,17 +117,19 @@ static char *episode(const Diagnosis *diagnosis, const Finding *finding)
                : g_strdup_printf(", from %.1f s to %.1f s", from, to);
 }
 
-static void add_finding(GString *out, const Diagnosis *diagnosis, const Finding *finding, guint number)
+static void add_finding(GString *out, const Diagnosis *diagnosis, const Finding *finding,
+                        guint number)
 {
     g_autofree char *lead = g_strdup_printf("%u. ", number);
     g_autofree char *severity = words_percent(finding->severity);
-    g_autofree char *margin = words_percent(finding->severity * finding->margin_s / finding->lost_s);
+    g_autofree char *margin =
+        words_percent(finding->severity * finding->margin_s / finding->lost_s);
     g_autofree char *when = episode(diagnosis, finding);
     g_autofree char *from = callers(diagnosis_site(diagnosis, finding, 0)->path);
     g_string_append_c(out, '\n');
     paragraph(out, lead, "%s: %s of the job's time (%s%s%s)%s", finding->rule->title, severity,
-              basis(finding->measured), finding->measured ? "" : ", +/-", finding->measured ? "" : margin,
-              when);
+              basis(finding->measured), finding->measured ? "" : ", +/-",
+              finding->measured ? "" : margin, when);
     paragraph(out, "   ", "%s%s", finding->summary, from);
     FOR_EACH (const Cause, cause, finding->causes)
         if (cause_at < MAX_CAUSES)
@@ -137,7 +141,8 @@ static void add_findings(GString *out, const Diagnosis *diagnosis)
 {
     guint count = diagnosis->findings->len;
     if (!count && diagnosis->analysis->elapsed_s < SHORTEST_JOB_S)
-        paragraph(out, "", "The ranks ran too briefly for a diagnosis, which takes about a second.");
+        paragraph(out, "",
+                  "The ranks ran too briefly for a diagnosis, which takes about a second.");
     else if (!count)
         paragraph(out, "", "No MPI call loses enough time to be worth your effort.");
     FOR_EACH (const Finding, finding, diagnosis->findings)
@@ -153,8 +158,8 @@ static void add_gaps(GString *out, const Diagnosis *diagnosis)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     for (GTreeNode *at = g_tree_node_first(diagnosis->not_measured); at; at = g_tree_node_next(at))
-        g_string_append_printf(list, "%s%s (%s)", list->len ? "; " : "", (char *)g_tree_node_key(at),
-                               (char *)g_tree_node_value(at));
+        g_string_append_printf(list, "%s%s (%s)", list->len ? "; " : "",
+                               (char *)g_tree_node_key(at), (char *)g_tree_node_value(at));
     if (list->len)
         paragraph(out, "", "Not measured: %s.", list->str);
 }
@@ -176,7 +181,8 @@ char *report_text(const Diagnosis *diagnosis)
     add_findings(out, diagnosis);
     add_gaps(out, diagnosis);
     g_autofree char *overhead = percent_or_unknown(diagnosis->overhead);
-    g_autofree char *bytes = words_bytes((double)summary_events(diagnosis->summary, EVENT(BYTES_SENT)));
+    g_autofree char *bytes =
+        words_bytes((double)summary_events(diagnosis->summary, EVENT(BYTES_SENT)));
     paragraph(out, "", "apa slowed the job by %s (estimated), and sent %s.", overhead, bytes);
     return g_string_free(out, FALSE);
 }

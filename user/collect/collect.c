@@ -34,7 +34,8 @@ SAME(COUNT_LOST_PROCESSES, EVENT(LOST_PROCESSES));
 static void take_tally(const struct tally_key *key, const struct tally_value *value, void *data)
 {
     Collector *collector = data;
-    summary_count(collector->job->objects->notes, EVENT(BYTES_FROM_KERNEL), sizeof *key + sizeof *value);
+    summary_count(collector->job->objects->notes, EVENT(BYTES_FROM_KERNEL),
+                  sizeof *key + sizeof *value);
     sites_take_tally(collector->sites, key, value);
     if (key->kind == TALLY_PHASE && key->call) {
         collector->phases.count += value->count;
@@ -52,7 +53,8 @@ static void add_rank_times(Process *process, const Kernel *kernel, Summary *summ
     volatile const struct rank *state = process->state;
     uint64_t began = state->began_ns, ended = state->ended_ns;
     uint64_t elapsed = MAX(ended ? ended : now_ns(), began + process->elapsed_ns) - began;
-    summary_add(summary, (Tally){KIND(ELAPSED), process->rank, .sum = elapsed - process->elapsed_ns});
+    summary_add(summary,
+                (Tally){KIND(ELAPSED), process->rank, .sum = elapsed - process->elapsed_ns});
     process->elapsed_ns = elapsed;
     if (ended && !process->finalized)
         summary_add(summary, (Tally){KIND(FINALIZED), process->rank, .count = 1,

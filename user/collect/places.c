@@ -43,8 +43,9 @@ static void known_free(gpointer known)
 Places *places_new(Objects *objects, Summary *summary)
 {
     Places *places = g_new(Places, 1);
-    *places = (Places){objects, summary, g_hash_table_new_full(known_hash, known_equal, known_free, NULL),
-                       g_hash_table_new(g_int64_hash, g_int64_equal), g_ptr_array_new()};
+    *places =
+        (Places){objects, summary, g_hash_table_new_full(known_hash, known_equal, known_free, NULL),
+                 g_hash_table_new(g_int64_hash, g_int64_equal), g_ptr_array_new()};
     return places;
 }
 
@@ -71,9 +72,9 @@ static Known *known_for(Places *places, code_t code, unsigned call)
 static void add_tally(Places *places, Known *known, Tally tally)
 {
     tally.place = known->id;
-    known->matters |= tally.kind == KIND(CODE) || tally.kind == KIND(PHASE) ||
-                      ((tally.kind == KIND(SAMPLED) || tally.kind == KIND(LATENCY)) &&
-                       tally.sum >= NOTABLE_NS);
+    known->matters |=
+        tally.kind == KIND(CODE) || tally.kind == KIND(PHASE) ||
+        ((tally.kind == KIND(SAMPLED) || tally.kind == KIND(LATENCY)) && tally.sum >= NOTABLE_NS);
     /* The program's side shows that this was a local call, so its time is the caller's own. */
     if (known->id && known->call && !known->is_call) {
         if (tally.kind != KIND(SAMPLED))
@@ -163,6 +164,6 @@ void places_describe(Places *places, bool all)
     }
     Describing describing = {places, asked->len ? g_ptr_array_ref(asked) : NULL};
     if (describing.asked)
-        reader_ask_about(places->objects->slow, READER__REQUEST__REQUEST_DESCRIBE, codes, on_described,
-                         g_memdup2(&describing, sizeof describing));
+        reader_ask_about(places->objects->slow, READER__REQUEST__REQUEST_DESCRIBE, codes,
+                         on_described, g_memdup2(&describing, sizeof describing));
 }

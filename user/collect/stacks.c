@@ -62,7 +62,8 @@ static Wire__Event compare_walks(const struct walk_digest *walk, const Reader__R
     uint64_t digest = 0;
     for (uint32_t at = 0; at < depth; at++)
         digest = PATH_DIGEST(digest, reply->addresses[at]);
-    return digest == (whole ? walk->digest : walk->near_digest) ? EVENT(STACKS_AGREED) : EVENT(STACKS_DIFFERED);
+    return digest == (whole ? walk->digest : walk->near_digest) ? EVENT(STACKS_AGREED)
+                                                                : EVENT(STACKS_DIFFERED);
 }
 
 static void on_unwound(const Reader__Reply *reply, void *data)

@@ -52,7 +52,8 @@ static unsigned free_number(const Job *job, bool of_world)
 {
     g_autofree bool *used = g_new0(bool, job->processes->len + 1);
     FOR_EACH (const Process, process, job->processes)
-        used[MIN(of_world ? process->state->world : process->state->slot, job->processes->len)] = true;
+        used[MIN(of_world ? process->state->world : process->state->slot, job->processes->len)] =
+            true;
     unsigned number = 0;
     while (number < job->processes->len && used[number])
         number++;
@@ -249,9 +250,12 @@ void job_remove(Job *job, Process *process)
 Job *job_new(Objects *objects, void (*on_change)(void *data), void *data)
 {
     Job *job = g_new(Job, 1);
-    *job = (Job){objects, g_ptr_array_new_with_free_func(process_free),
+    *job = (Job){objects,
+                 g_ptr_array_new_with_free_func(process_free),
                  g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-                 g_hash_table_new(NULL, NULL), .on_change = on_change, .data = data};
+                 g_hash_table_new(NULL, NULL),
+                 .on_change = on_change,
+                 .data = data};
     objects->on_inspected = on_inspected;
     objects->data = job;
     return job;

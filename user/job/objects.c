@@ -67,7 +67,8 @@ static void take_inspection(Object *object, const Reader__Inspection *found)
     object->abi_symbol = found->abi_symbol;
     for (size_t at = 0; at < found->n_functions && found->implements_api; at++) {
         const Reader__Function *function = found->functions[at];
-        for (size_t each = 0; each < function->n_probes && object->probes->len < MAX_CALLS; each++) {
+        for (size_t each = 0; each < function->n_probes && object->probes->len < MAX_CALLS;
+             each++) {
             const Reader__Probe *probe = function->probes[each];
             FunctionProbe checked = {probe->offset, function->call, probe->stepped};
             if (object_holds(object, probe) && api_call(objects->api, function->call))
@@ -101,8 +102,9 @@ static Object *add_object(Objects *objects, int handle, const char *path, uint64
         return NULL;
     }
     Object *object = g_new(Object, 1);
-    *object = (Object){objects, objects->by_id->len + 1, handle, g_strdup(path), size,
-                       .probes = g_array_new(FALSE, FALSE, sizeof(FunctionProbe))};
+    *object = (Object){objects, objects->by_id->len + 1,
+                       handle,  g_strdup(path),
+                       size,    .probes = g_array_new(FALSE, FALSE, sizeof(FunctionProbe))};
     if (g_str_has_suffix(object->path, " (deleted)"))
         *strrchr(object->path, ' ') = '\0';
     g_ptr_array_add(objects->by_id, object);
@@ -125,8 +127,9 @@ static void add_own_vdso(const MappedCode *code, void *data)
 Objects *objects_new(const Api *api, Kernel *kernel, Owner owner, Summary *notes, GError **error)
 {
     Objects *objects = g_new(Objects, 1);
-    *objects = (Objects){api, kernel, notes, .by_id = g_ptr_array_new_with_free_func(object_free),
-                         .by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *objects =
+        (Objects){api, kernel, notes, .by_id = g_ptr_array_new_with_free_func(object_free),
+                  .by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     if (!(objects->quick = reader_new(owner, QUICK_NICENESS, error)) ||
         !(objects->slow = reader_new(owner, 0, error))) {
         objects_free(objects);
@@ -151,10 +154,9 @@ Object *objects_find(Objects *objects, pid_t pid, const MappedCode *code)
         return NULL;
     }
     /* A file that was rewritten in place is another object: its offsets are no longer true. */
-    g_autofree char *identity =
-        g_strdup_printf("%x:%x %llx %llx %llx.%x", status.stx_dev_major, status.stx_dev_minor,
-                        status.stx_ino, status.stx_size, status.stx_mtime.tv_sec,
-                        status.stx_mtime.tv_nsec);
+    g_autofree char *identity = g_strdup_printf(
+        "%x:%x %llx %llx %llx.%x", status.stx_dev_major, status.stx_dev_minor, status.stx_ino,
+        status.stx_size, status.stx_mtime.tv_sec, status.stx_mtime.tv_nsec);
     Object *object = g_hash_table_lookup(objects->by_identity, identity);
     if (object)
         close(handle);

@@ -8,8 +8,8 @@ typedef struct {
     pid_t pid;
     volatile struct rank *state; /* in the kernel */
     struct address_space *space;
-    GArray *mappings; /* of struct mapping, by start */
-    pid_t launcher;   /* the same for all ranks of a world */
+    GArray *mappings;     /* of struct mapping, by start */
+    pid_t launcher;       /* the same for all ranks of a world */
     int rank, world_size; /* the size is 0 if the launcher does not tell it */
     bool began, gone;
 

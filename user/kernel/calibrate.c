@@ -40,7 +40,8 @@ static uint32_t time_interrupts(const Ticks *ticks)
     uint64_t times[TRIALS], period = FAST_PERIOD_NS;
     size_t count = 0;
     ioctl(ticks_fd(ticks, cpu), PERF_EVENT_IOC_PERIOD, &period);
-    for (uint64_t last = now_ns(), end = last + 2 * TRIALS * period; count < TRIALS && last < end;) {
+    for (uint64_t last = now_ns(), end = last + 2 * TRIALS * period;
+         count < TRIALS && last < end;) {
         uint64_t now = now_ns();
         if (now - last >= SHORTEST_INTERRUPT_NS)
             times[count++] = now - last;

@@ -18,7 +18,8 @@ int link_open(int program, int handle, pid_t pid, const uint64_t *offsets, const
         uint32_t program, target, attach_type, flags;
         const void *path, *offsets, *reference_counters, *cookies;
         uint32_t count, probe_flags, pid, padding;
-    } request = {program, 0, UPROBE_MULTI_ATTACH_TYPE, 0, path, offsets, NULL, cookies, count, 0, pid};
+    } request = {program, 0,  UPROBE_MULTI_ATTACH_TYPE, 0, path, offsets, NULL, cookies, count,
+                 0,       pid};
     return (int)syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof request);
 }
 

@@ -146,8 +146,8 @@ Kernel *kernel_new(const Api *api, NoticeHandler *on_notice, void *data, GError 
     kernel->counters_map = bpf_map__fd(skeleton->maps.counters);
     kernel->on_notice = on_notice;
     kernel->data = data;
-    kernel->watch = g_unix_fd_add_full(G_PRIORITY_HIGH, bpf_map__fd(skeleton->maps.notices), G_IO_IN,
-                                       on_notices, kernel, NULL);
+    kernel->watch = g_unix_fd_add_full(G_PRIORITY_HIGH, bpf_map__fd(skeleton->maps.notices),
+                                       G_IO_IN, on_notices, kernel, NULL);
     return g_steal_pointer(&kernel);
 }
 

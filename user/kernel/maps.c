@@ -85,7 +85,8 @@ bool kernel_take_tallies(Kernel *kernel, TallyVisitor *visit, void *data)
     uint32_t position = 0;
     for (int status = 0; !status;) {
         uint32_t count = BATCH;
-        status = bpf_map_lookup_and_delete_batch(map, &position, &position, keys, values, &count, NULL);
+        status =
+            bpf_map_lookup_and_delete_batch(map, &position, &position, keys, values, &count, NULL);
         for (uint32_t at = 0; (!status || status == -ENOENT) && at < count; at++)
             visit(&keys[at], &values[at], data);
     }

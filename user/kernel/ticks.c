@@ -147,8 +147,12 @@ Ticks *ticks_new(Kernel *kernel, TickHandlers handlers, GError **error)
 {
     static GSourceFuncs functions = {.dispatch = on_ready};
     Ticks *ticks = g_new(Ticks, 1);
-    *ticks = (Ticks){kernel, handlers, g_ptr_array_new_with_free_func(clock_free), aligner_new(),
-                     g_source_new(&functions, sizeof(GSource)), .alert = true};
+    *ticks = (Ticks){kernel,
+                     handlers,
+                     g_ptr_array_new_with_free_func(clock_free),
+                     aligner_new(),
+                     g_source_new(&functions, sizeof(GSource)),
+                     .alert = true};
     g_autoptr(GArray) cpus = online_cpus();
     for (guint at = 0; at < cpus->len; at++)
         if (!add_clock(ticks, g_array_index(cpus, int, at))) {

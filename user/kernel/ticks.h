@@ -19,7 +19,8 @@ typedef struct {
 } StackCopy;
 
 typedef struct {
-    bool (*on_mapping)(pid_t pid, const MappedCode *code, void *data); /* true if it was the job's */
+    bool (*on_mapping)(pid_t pid, const MappedCode *code,
+                       void *data); /* true if it was the job's */
     void (*on_stack)(const StackCopy *copy, void *data);
     void (*on_loss)(uint64_t records, void *data);
     void *data;

@@ -129,7 +129,8 @@ int64_t budget_credit_ns(const Budget *budget)
     for (Wire__Cost source = 0; source <= WIRE__COST__AGENT; source++)
         credit -= (double)budget->spent_ns[source];
     /* The advance is paid back as the job goes on. */
-    return (int64_t)(credit - budget->share * MIN(ADVANCE_S * NS_PER_S, (double)budget->elapsed_ns / 8));
+    return (int64_t)(credit -
+                     budget->share * MIN(ADVANCE_S * NS_PER_S, (double)budget->elapsed_ns / 8));
 }
 
 /* As a negative share of the time to come. */

@@ -8,8 +8,8 @@ typedef struct {
     double share; /* of the job's elapsed time */
     uint64_t spent_ns[WIRE__COST__START + 1];
     uint64_t elapsed_ns; /* while any rank ran */
-    double tick_cost_ns;  /* the job's loss for each tick */
-    double steady_share;  /* what steady probes have lately cost the busiest rank */
+    double tick_cost_ns; /* the job's loss for each tick */
+    double steady_share; /* what steady probes have lately cost the busiest rank */
     double switch_share;
     double coupling; /* the job's loss for each nanosecond that hits take from every rank */
     uint64_t settled_ns, own_cpu_ns;

@@ -83,7 +83,8 @@ static void extend_set(Governor *governor, enum probe_set_id id, const GArray *w
 {
     ProbeSet *set = governor->sets[id];
     if (!probe_set_extend(set, wanted)) {
-        summary_add_gap(governor->job->objects->notes, "latencies, sizes and partners of some calls",
+        summary_add_gap(governor->job->objects->notes,
+                        "latencies, sizes and partners of some calls",
                         "the kernel refused their probes: %s", g_strerror(errno));
         return;
     }
@@ -108,7 +109,8 @@ static int64_t cost_of_opening(const Governor *governor, const GArray *wanted)
 }
 
 /* Sets the meter, and says whether the set may be opened or extended now. */
-static bool grant(Governor *governor, enum probe_set_id id, const GArray *wanted, const GPtrArray *timed)
+static bool grant(Governor *governor, enum probe_set_id id, const GArray *wanted,
+                  const GPtrArray *timed)
 {
     const Budget *budget = governor->budget;
     ProbeSet *set = governor->sets[id];
@@ -116,7 +118,8 @@ static bool grant(Governor *governor, enum probe_set_id id, const GArray *wanted
     int64_t credit = budget_credit_ns(budget) - cost_of_opening(governor, wanted);
     if (id != SET_WINDOW) {
         /* A burst is borne until it has cost as much as taking the probes away would. */
-        int64_t burst = MAX(worth_ns(governor, STEADY_BURST_S), cost_of_opening(governor, wanted) / 3);
+        int64_t burst =
+            MAX(worth_ns(governor, STEADY_BURST_S), cost_of_opening(governor, wanted) / 3);
         probe_set_allow(set, share, MIN(burst, worth_ns(governor, LONGEST_WINDOW_S)));
         if (probe_set_is_open(set))
             credit = budget_credit_ns(budget);
@@ -127,7 +130,8 @@ static bool grant(Governor *governor, enum probe_set_id id, const GArray *wanted
     int64_t burst = (int64_t)((double)credit / budget->coupling);
     int64_t shortest = worth_ns(governor, SHORTEST_WINDOW_S);
     int64_t longest = governor->window_pause_ns ? shortest : worth_ns(governor, LONGEST_WINDOW_S);
-    probe_set_allow(set, MAX(share - budget->steady_share, share / 8), CLAMP(burst, shortest, longest));
+    probe_set_allow(set, MAX(share - budget->steady_share, share / 8),
+                    CLAMP(burst, shortest, longest));
     /* Without a first window, hot sites stay unexplained unless the steady probes told all. */
     return burst >= shortest || (!set->meter->generation && budget->elapsed_ns > NS_PER_S / 6 &&
                                  !site_is_rapid(timed->pdata[0]));
@@ -223,7 +227,8 @@ static void on_tripped(Governor *governor, enum probe_set_id id, const Process *
     if (id == SET_WINDOW) {
         /* On calls that they distort, more windows only show whether the sizes change. */
         uint64_t pause = governor->budget->elapsed_ns / 8;
-        governor->window_pause_ns = lasted < DISTORTED_NS ? CLAMP(pause, NS_PER_S / 2, LONGEST_PAUSE_NS) : 0;
+        governor->window_pause_ns =
+            lasted < DISTORTED_NS ? CLAMP(pause, NS_PER_S / 2, LONGEST_PAUSE_NS) : 0;
         governor->resume_ns[id] = tripped + governor->window_pause_ns;
     } else if (id == SET_STEADY) {
         governor->refresh(governor->data);
@@ -294,8 +299,12 @@ Governor *governor_new(Job *job, Budget *budget, void (*refresh)(void *data), vo
 {
     Kernel *kernel = job->objects->kernel;
     Governor *governor = g_new(Governor, 1);
-    *governor = (Governor){job, budget, {sites_new(job->objects, on_placed, governor), targets_new(job)},
-                           .stopped = !kernel->control->trap_ns, .refresh = refresh, .data = data};
+    *governor = (Governor){job,
+                           budget,
+                           {sites_new(job->objects, on_placed, governor), targets_new(job)},
+                           .stopped = !kernel->control->trap_ns,
+                           .refresh = refresh,
+                           .data = data};
     for (enum probe_set_id id = 0; id < PROBE_SETS; id++) {
         governor->sets[id] = probe_set_new(kernel, id);
         governor->timed[id] = g_ptr_array_new();

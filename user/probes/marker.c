@@ -37,7 +37,8 @@ static Candidate rate(const Plan *plan, const Site *site, bool steady, uint64_t 
     double score = (double)(site_weight_ns(site) + passes * WORTH_OF_A_PASS_NS);
     score *= role == ROLE_BARRIER || role == ROLE_ALL_TO_ALL ? 2 : 1;
     /* A site that is always probed sees every phase. */
-    return (Candidate){site, steady ? score * 4 : score, bursty ? long_gap / BURST_RATIO : 0, steady};
+    return (Candidate){site, steady ? score * 4 : score, bursty ? long_gap / BURST_RATIO : 0,
+                       steady};
 }
 
 static void choose(const Process *process, const Candidate *candidates, guint count)
@@ -47,7 +48,8 @@ static void choose(const Process *process, const Candidate *candidates, guint co
     for (guint at = 0; at < count; at++) {
         Candidate candidate = candidates[at];
         /* A change loses a phase, so the marker in place gets a head start. */
-        if (candidate.site->code == state->marker.code && candidate.site->call == state->marker.call)
+        if (candidate.site->code == state->marker.code &&
+            candidate.site->call == state->marker.call)
             candidate.score *= 2;
         if (candidate.score > best.score &&
             g_hash_table_contains(candidate.site->ranks, GINT_TO_POINTER(process->rank)))

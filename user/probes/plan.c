@@ -13,7 +13,8 @@
 /* A function that did not show among the last hits of a window this long is no longer hot. */
 #define COOLING_NS (500 * NS_PER_MS)
 
-/* The share of a rank's time that two probes on the site would take, as far as its rate is known. */
+/* The share of a rank's time that two probes on the site would take, as far as its rate is known.
+ */
 static double cost_of_timing(const Plan *plan, const Site *site)
 {
     uint64_t gaps = 0, gaps_ns = 0;
@@ -22,7 +23,8 @@ static double cost_of_timing(const Plan *plan, const Site *site)
         gaps_ns += site->gaps[bucket].sum;
     }
     volatile const struct control *control = plan->sites->objects->kernel->control;
-    double pair_ns = control->trap_ns + (site->after.stepped ? control->step_ns : control->trap_ns) +
+    double pair_ns = control->trap_ns +
+                     (site->after.stepped ? control->step_ns : control->trap_ns) +
                      2 * TYPICAL_PROGRAM_NS;
     return gaps ? pair_ns * (double)gaps / (double)(gaps_ns + site->timed_ns + 1) : 0;
 }
@@ -52,7 +54,8 @@ static enum probe_set_id set_of_function(const Plan *plan, unsigned call)
         return SET_LIFETIME;
     /* Once probes must be rationed, a collective that no one has called can wait for a sample. */
     bool is_collective = role == ROLE_BARRIER || role == ROLE_ALL_TO_ALL || role == ROLE_ROOTED;
-    if (!objects->calls_used[call] || (plan->rationed && is_collective && !plan->sites->called[call]))
+    if (!objects->calls_used[call] ||
+        (plan->rationed && is_collective && !plan->sites->called[call]))
         return PROBE_SETS;
     return plan->hot[call] ? SET_WINDOW : SET_STEADY;
 }
@@ -113,13 +116,15 @@ void plan_blame(Plan *plan, enum probe_set_id set, const union probe_cookie *hit
         (hits[at].kind == PROBE_RETURN ? returns : entries)[call]++;
         most = MAX(most, entries[call] + returns[call]);
     }
-    for (unsigned call = 0; set == SET_WINDOW && lasted_ns >= COOLING_NS && call < MAX_CALLS; call++)
+    for (unsigned call = 0; set == SET_WINDOW && lasted_ns >= COOLING_NS && call < MAX_CALLS;
+         call++)
         plan->hot[call] &= entries[call] > 0;
     for (unsigned at = 0; at < count; at++) {
         unsigned call = hits[at].call, own = entries[call] + returns[call];
         if (own < most && own * BLAME_ONE_IN < count)
             continue;
-        Site *site = sites_find(plan->sites, CODE(hits[at].site_object, hits[at].site_offset), call);
+        Site *site =
+            sites_find(plan->sites, CODE(hits[at].site_object, hits[at].site_offset), call);
         /* Other paths lead through the instruction after the call, and they are the hot ones. */
         bool strays = returns[call] > 2 * entries[call] + 2;
         if (hits[at].kind == PROBE_RETURN && strays && site)

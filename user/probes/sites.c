@@ -113,7 +113,8 @@ typedef struct {
 
 static SiteProbe checked(const Object *object, const Reader__Probe *probe)
 {
-    return object_holds(object, probe) ? (SiteProbe){probe->offset, probe->stepped} : (SiteProbe){0};
+    return object_holds(object, probe) ? (SiteProbe){probe->offset, probe->stepped}
+                                       : (SiteProbe){0};
 }
 
 static void on_placement(const Reader__Reply *reply, void *data)

@@ -50,7 +50,8 @@ static Reader__Inspection *answer_inspect(Shelf *shelf, uint32_t object, GPtrArr
     reply.kind = found->kind;
     reply.implements_api = found->implements_api;
     reply.abi = found->abi;
-    reply.abi_symbol = found->abi ? (int64_t)(found->abi_symbol - code->p_vaddr + code->p_offset) : 0;
+    reply.abi_symbol =
+        found->abi ? (int64_t)(found->abi_symbol - code->p_vaddr + code->p_offset) : 0;
     reply.calls_used = keep(memory, g_new(uint32_t, MAX_CALLS));
     GPtrArray *functions = g_ptr_array_new();
     for (unsigned call = 0; call < MAX_CALLS; call++) {

@@ -43,7 +43,7 @@ static void advance(Machine *machine, uint64_t bytes)
     const State *state = &machine->now;
     if (bytes && machine->offset < machine->fde->end - machine->fde->start)
         machine->visit(&(struct unwind_row){machine->offset, (int32_t)state->cfa_offset,
-                                           cfa_rule(machine), state->bp_slot, state->bx_slot},
+                                            cfa_rule(machine), state->bp_slot, state->bx_slot},
                        machine->data);
     machine->offset += bytes;
 }

@@ -49,7 +49,8 @@ static void send_open(Reader *reader, const Opened *opened)
 
 static bool start(Reader *reader, GError **error)
 {
-    g_autofree char *owner = g_strdup_printf("--read-as=%u:%u", reader->owner.uid, reader->owner.gid);
+    g_autofree char *owner =
+        g_strdup_printf("--read-as=%u:%u", reader->owner.uid, reader->owner.gid);
     int fd = channel_spawn((const char *[]){"/proc/self/exe", owner, NULL}, &reader->pid, error);
     if (fd < 0)
         return false;
@@ -159,7 +160,8 @@ void reader_ask_about(Reader *reader, Reader__Request__RequestCase what, GArray 
     g_autofree Reader__Code **pointers = g_new(Reader__Code *, codes->len);
     for (guint at = 0; at < codes->len; at++)
         pointers[at] = &g_array_index(codes, Reader__Code, at);
-    Reader__Codes list = {PROTOBUF_C_MESSAGE_INIT(&reader__codes__descriptor), codes->len, pointers};
+    Reader__Codes list = {PROTOBUF_C_MESSAGE_INIT(&reader__codes__descriptor), codes->len,
+                          pointers};
     Reader__Request request = READER__REQUEST__INIT;
     request.request_case = what;
     *(what == READER__REQUEST__REQUEST_PROBE ? &request.probe : &request.describe) = &list;

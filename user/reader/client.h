@@ -2,9 +2,9 @@
 #ifndef APA_READER_CLIENT_H
 #define APA_READER_CLIENT_H
 
+#include "bpf/records.h"
 #include "user/owner.h"
 #include "user/reader/reader.pb-c.h"
-#include "bpf/records.h"
 
 typedef struct Reader Reader;
 

@@ -75,8 +75,8 @@ static Departure find_departure(Shelf *shelf, const Reader__Code *code, uint64_t
 
 Wire__Frame *describe_frame(Source source, GPtrArray *memory)
 {
-    Wire__Frame frame = {PROTOBUF_C_MESSAGE_INIT(&wire__frame__descriptor),
-                         (char *)source.function, (char *)source.path, source.line};
+    Wire__Frame frame = {PROTOBUF_C_MESSAGE_INIT(&wire__frame__descriptor), (char *)source.function,
+                         (char *)source.path, source.line};
     return KEEP(memory, frame);
 }
 
@@ -114,9 +114,8 @@ Wire__Place *describe_place(Shelf *shelf, const Reader__Code *code, GPtrArray *m
         add_source(&place, shelf_symbols(shelf, code->object), departure.address, memory);
     if (departure.ambiguous)
         place.line = place.n_inlined = 0;
-    const Fde *function = file && !*place.role && !*place.function
-                              ? cfi_function_at(file, departure.address)
-                              : NULL;
+    const Fde *function =
+        file && !*place.role && !*place.function ? cfi_function_at(file, departure.address) : NULL;
     if (function)
         place.offset = elf_file_offset(file, function->start);
     return KEEP(memory, place);

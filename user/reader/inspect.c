@@ -6,10 +6,10 @@
 static bool is_runtime(const char *soname)
 {
     static const char *const prefixes[] = {
-        "ld-linux",  "linux-vdso",  "libc.so",     "libm.so",     "libmvec.",  "libpthread.",
-        "libdl.",    "librt.",      "libgcc_s.",   "libstdc++.",  "libc++",    "libunwind.",
-        "libatomic", "libgfortran", "libquadmath", "libgomp.",    "libomp.",   "libiomp",
-        "libifcore", "libimf.",     "libsvml.",    "libintlc.",   "libirc.",   "libflang",
+        "ld-linux",  "linux-vdso",  "libc.so",     "libm.so",    "libmvec.", "libpthread.",
+        "libdl.",    "librt.",      "libgcc_s.",   "libstdc++.", "libc++",   "libunwind.",
+        "libatomic", "libgfortran", "libquadmath", "libgomp.",   "libomp.",  "libiomp",
+        "libifcore", "libimf.",     "libsvml.",    "libintlc.",  "libirc.",  "libflang",
     };
     for (size_t at = 0; soname && at < G_N_ELEMENTS(prefixes); at++)
         if (g_str_has_prefix(soname, prefixes[at]))

@@ -52,7 +52,8 @@ bool reader_serve(Owner owner, GError **error)
     confine();
     g_autoptr(Shelf) shelf = shelf_new(api);
     Server server = {shelf};
-    server.channel = channel_new(CHANNEL_CHILD_FD, &reader__request__descriptor, on_request, &server);
+    server.channel =
+        channel_new(CHANNEL_CHILD_FD, &reader__request__descriptor, on_request, &server);
     while (!server.done)
         g_main_context_iteration(NULL, TRUE);
     channel_free(server.channel);

@@ -33,13 +33,15 @@ static int compare_ranges(gconstpointer a, gconstpointer b)
 static int locate_in_range(const void *address, const void *element)
 {
     const Range *range = element;
-    return *(const uint64_t *)address < range->start ? -1 : *(const uint64_t *)address >= range->end;
+    return *(const uint64_t *)address < range->start ? -1
+                                                     : *(const uint64_t *)address >= range->end;
 }
 
 static const Range *range_at(const GArray *ranges, uint64_t address)
 {
-    return ranges->len ? bsearch(&address, ranges->data, ranges->len, sizeof(Range), locate_in_range)
-                       : NULL;
+    return ranges->len
+               ? bsearch(&address, ranges->data, ranges->len, sizeof(Range), locate_in_range)
+               : NULL;
 }
 
 static int add_ranges(Dwarf_Die *die, void *ranges)
@@ -112,7 +114,8 @@ static const char *readable(Symbols *symbols, const char *symbol)
     g_autofree char *demangled = cplus_demangle_v3(bare, DMGL_ANSI);
     const char *in_module = g_str_has_prefix(bare, "__") ? strstr(bare, "_MOD_") : NULL;
     if (in_module)
-        demangled = g_strdup_printf("%.*s::%s", (int)(in_module - bare - 2), bare + 2, in_module + 5);
+        demangled =
+            g_strdup_printf("%.*s::%s", (int)(in_module - bare - 2), bare + 2, in_module + 5);
     return g_string_chunk_insert_const(symbols->texts, demangled ? demangled : bare);
 }
 
@@ -121,7 +124,8 @@ static const char *name_of(Symbols *symbols, Dwarf_Die *die)
     Dwarf_Attribute attribute;
     const char *linkage =
         dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
-    return readable(symbols, linkage && !g_str_equal(linkage, "MAIN__") ? linkage : dwarf_diename(die));
+    return readable(symbols,
+                    linkage && !g_str_equal(linkage, "MAIN__") ? linkage : dwarf_diename(die));
 }
 
 static const char *full_path(Symbols *symbols, Dwarf_Die *unit, const char *path)

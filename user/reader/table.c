@@ -71,8 +71,8 @@ GArray *unwind_table(ElfFile *file, const Inspection *inspection)
             if (start_code(&table, stub->sh_offset, stub->sh_size, CALL_STUB))
                 add_row(&(struct unwind_row){0, MACHINE_WORD, stub->sh_info}, &table);
         if (fde && start_code(&table, elf_file_offset(file, fde->start), fde->end - fde->start,
-                              GPOINTER_TO_UINT(g_hash_table_lookup(
-                                  inspection->calls, GSIZE_TO_POINTER(fde->start)))))
+                              GPOINTER_TO_UINT(g_hash_table_lookup(inspection->calls,
+                                                                   GSIZE_TO_POINTER(fde->start)))))
             cfi_visit_rows(fde, add_row, &table);
     }
     start_code(&table, table.end + MIN_GAP_BYTES, 0, CALL_NONE);
