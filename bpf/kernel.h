@@ -11,7 +11,7 @@
 struct task_struct {
     int pid;
     int tgid;
-    unsigned int __state;
+    unsigned int __state; /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
     struct task_struct *group_leader;
     struct mm_struct *mm;
 } __attribute__((preserve_access_index));

@@ -36,6 +36,8 @@ $(P)/planted.no-plt: tests/programs/planted.c tests/programs/truth.h | $(P)
 	@mpicc.mpich $(PLAIN) -fno-plt -no-pie -fcf-protection -o $@ $<
 $(P)/planted.stripped: $(P)/planted.mpich
 	@strip -o $@ $<
+$(P)/start_caliper.so: tests/programs/start_caliper.c | $(P)
+	@$(CC) $(PLAIN) -shared -fPIC -o $@ $<
 $(P)/loader: tests/programs/loader.c | $(P)
 	@$(CC) $(PLAIN) -o $@ $<
 
@@ -72,7 +74,7 @@ run-tests: test-programs
 run-accept: test-programs
 	$(RUNNER) accept
 
-run-bench: all $(BENCH) $(P)/rapid.openmpi
+run-bench: all $(BENCH) $(P)/rapid.openmpi $(P)/start_caliper.so
 	@$(BENCH)
 
 # ---- Style ----

@@ -10,22 +10,27 @@
 typedef struct {
     const char *name;
     const char *before_launcher, *before_program;
+    const char *proof;    /* a command that succeeds if the tool really measured */
     const char *given_by; /* the variable that names a ready-built peer's library */
 } Tool;
 
-static const Tool bare = {"bare", "", ""};
+static const Tool bare = {"bare", "", "", "true"};
 static const Tool tools[] = {
-    {"bare, again", "", ""},
-    {"apa", UNDER_APA, ""},
-    {"perf record, 97 Hz", UNDER_PERF, ""},
-    {"EZTrace", "", "eztrace -t openmpi"},
+    {"bare, again", "", "", "true"},
+    {"apa", UNDER_APA, "", "grep -q Efficiency said"},
+    {"perf record, 97 Hz", UNDER_PERF, "", "test -s perf.data"},
+    {"EZTrace", "", "eztrace -t openmpi", "test -d *_trace"},
     {"bpftrace, every call",
      "traced() { echo \"$*\" >job.sh; bpftrace $SOURCE/tests/bench/every_call.bt -c '/bin/sh "
      "job.sh'; }; traced",
-     ""},
-    {"mpiP, no call sites", "", "env MPIP='-k 0' LD_PRELOAD=$PEER_MPIP", "PEER_MPIP"},
-    {"TALP", "", "env DLB_ARGS=--talp LD_PRELOAD=$PEER_TALP", "PEER_TALP"},
-    {"Caliper", "", "env CALI_CONFIG=mpi-report LD_PRELOAD=$PEER_CALIPER", "PEER_CALIPER"},
+     "", "grep -q @ns said"},
+    {"mpiP, no call sites", "", "env MPIP='-k 0' LD_PRELOAD=$PEER_MPIP", "test -s *.mpiP",
+     "PEER_MPIP"},
+    {"TALP", "", "env DLB_ARGS=--talp LD_PRELOAD=$PEER_TALP", "grep -q 'POP Metrics' said",
+     "PEER_TALP"},
+    {"Caliper", "",
+     "env CALI_CONFIG=mpi-report LD_PRELOAD=$PEER_CALIPER:$PROGRAMS/start_caliper.so",
+     "grep -q 'Time (avg)' said", "PEER_CALIPER"},
 };
 
 typedef struct {
@@ -35,11 +40,12 @@ typedef struct {
 
 static Timing time_run(const Workload *workload, const Tool *tool, int seconds)
 {
-    g_auto(Outcome) run = shell("BENCH_SECONDS=%d; rm -rf ./*; %s " LAUNCHER " %s %s", seconds,
-                                tool->before_launcher, tool->before_program, workload->command);
+    g_auto(Outcome) run =
+        shell("BENCH_SECONDS=%d; rm -rf ./*; %s " LAUNCHER " %s %s >said 2>&1; cat said; %s",
+              seconds, tool->before_launcher, tool->before_program, workload->command, tool->proof);
     const char *result = strstr(run.out, workload->times_rounds ? "{\"rounds\"" : "Loop time of ");
-    if (!result) {
-        g_printerr("%s failed on %s: %.300s\n", tool->name, workload->name, run.err);
+    if (!result || run.code) {
+        g_printerr("%s failed on %s: %.300s\n", tool->name, workload->name, run.out);
         return (Timing){NAN, NAN, NAN};
     }
     if (!workload->times_rounds)

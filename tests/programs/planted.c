@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define FUNCTION __attribute__((noinline, noclone))
+#define FUNCTION __attribute__((noinline))
 #define WORLD MPI_COMM_WORLD
 #define IGNORE MPI_STATUS_IGNORE
 #define LARGE (1 << 17)

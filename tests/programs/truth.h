@@ -29,7 +29,7 @@ static inline double now(void)
 #define WORK(seconds)                                                                              \
     for (double until = now() + (seconds); now() < until;)                                         \
         for (int turn = 0; turn < 200; turn++)                                                     \
-    sink = sink * 0.5 + 1
+    (sink = sink * 0.5 + 1)
 
 #define CAUSE(seconds)                                                                             \
     truth.cause_line = __LINE__;                                                                   \

@@ -26,7 +26,8 @@ static int compare_times(const void *a, const void *b)
 static uint32_t typical(uint64_t *times, size_t count)
 {
     qsort(times, count, sizeof *times, compare_times);
-    return count ? (uint32_t)((double)times[count / 2] * COLD_FACTOR) : SHORTEST_INTERRUPT_NS;
+    uint64_t median = count ? times[count / 2] : SHORTEST_INTERRUPT_NS;
+    return (uint32_t)((double)median * COLD_FACTOR);
 }
 
 /* Ticks fast on this CPU alone, and watches for the jumps in the clock. */

@@ -66,6 +66,19 @@ static void note_symbol(const char *name, const GElf_Sym *symbol, void *data)
     }
 }
 
+static enum object_kind kind_of(const Search *search, bool is_program, const char *soname)
+{
+    if (is_program)
+        return search->found->implements_api ? OBJECT_LIBRARY : OBJECT_PROGRAM;
+    if (search->has_bindings)
+        return OBJECT_MPI;
+    if (is_runtime(soname))
+        return OBJECT_RUNTIME;
+    bool is_tool = g_hash_table_size(search->found->calls) > 0;
+    return search->calls_as_user && !is_tool && !is_component(soname) ? OBJECT_PROGRAM
+                                                                      : OBJECT_LIBRARY;
+}
+
 Inspection *inspect(const Api *api, ElfFile *file)
 {
     Inspection *found = g_new0(Inspection, 1);
@@ -85,19 +98,10 @@ Inspection *inspect(const Api *api, ElfFile *file)
         if (!is_program || GPOINTER_TO_UINT(call) != CALL_OTHER)
             g_hash_table_insert(found->calls, address, call);
 
-    /* A program with MPI linked in has its frames among its own, and imports nothing. */
-    if (is_program && found->implements_api)
-        memset(found->uses, true, sizeof found->uses);
-    else if (is_program)
-        found->kind = OBJECT_PROGRAM;
-    else if (search.has_bindings)
-        found->kind = OBJECT_MPI;
-    else if (is_runtime(soname))
-        found->kind = OBJECT_RUNTIME;
-    else if (search.calls_as_user && !g_hash_table_size(found->calls) && !is_component(soname))
-        found->kind = OBJECT_PROGRAM;
-    if (is_component(soname))
-        memset(found->uses, false, sizeof found->uses);
+    found->kind = kind_of(&search, is_program, soname);
+    /* A program with MPI linked in imports none of the calls that it makes. */
+    if (is_component(soname) || (is_program && found->implements_api))
+        memset(found->uses, is_program, sizeof found->uses);
     found->uses[CALL_NONE] = false;
     return found;
 }
