@@ -166,7 +166,7 @@ START_TEST(another_job_of_the_same_program_is_neither_probed_nor_counted)
     ck_assert(!probed);
     ASSERT_NEAR(number_at(report, "job.ranks"), ranks, 0);
     ck_assert_double_gt(
-        number_at(report, "sites.0.probed_calls") + number_at(report, "sites.1.probed_calls"), 0);
+        number_at(report, "ranks.0.measured_s") + number_at(report, "ranks.1.measured_s"), 0);
 }
 END_TEST
 
