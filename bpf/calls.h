@@ -2,8 +2,8 @@
 #ifndef APA_BPF_CALLS_H
 #define APA_BPF_CALLS_H
 
+#include "bpf/delays.h"
 #include "bpf/meetings.h"
-#include "bpf/messages.h"
 #include "bpf/phases.h"
 
 /* A site that comes round again only sooner than this is in a burst, as of set-up. */
@@ -112,9 +112,9 @@ VERIFIED_ONCE int call_take_part(struct rank *rank, const struct arguments *argu
     } else {
         rank->match.want =
             (struct message){.peer = PEER_UNKNOWN, .bytes = message_bytes(rank, arguments)};
-        if (flags & CALL_MEETS && (is_on_world(rank, arguments) || world_of(rank)->size == 2)) {
-            meeting_join(rank, rank->open.entered_ns);
-            rank->match.want.peer = PEER_WORLD;
+        if (flags & CALL_MEETS) {
+            meeting_join(rank, is_on_world(rank, arguments), rank->open.entered_ns);
+            rank->match.want.peer = rank->open.on_world ? PEER_WORLD : PEER_UNKNOWN;
         } else {
             rank->open.blind = true;
         }
@@ -129,6 +129,7 @@ static __always_inline void charge_wait(struct rank *rank, enum tally_kind kind,
     if (until < *since + control.min_wait_ns || culprit == rank->rank)
         return;
     tally(rank, kind, &rank->open.place, culprit, until - *since);
+    delay_explain(rank, kind, culprit, until);
     *since = until;
 }
 
@@ -138,7 +139,7 @@ VERIFIED_ONCE int call_match(struct rank *rank, __u64 left)
         return 0;
     struct open_call *open = &rank->open;
     const struct match *match = &rank->match;
-    const struct meeting *meeting = open->joined ? meeting_leave(rank) : NULL;
+    const struct meeting *meeting = open->joined ? meeting_leave(rank, left) : NULL;
     if (!open->joined)
         messages_complete(rank, left);
     if (!left || open->blind || (open->joined && !meeting))
@@ -147,6 +148,7 @@ VERIFIED_ONCE int call_match(struct rank *rank, __u64 left)
     if (meeting) {
         __u64 last = meeting->last_ns;
         charge_wait(rank, TALLY_LATE_ARRIVAL, meeting->last_rank, &since, last < left ? last : 0);
+        rank->met_ns = last;
     } else if (match->latest_ns[HALF_SEND] | match->latest_ns[HALF_RECEIVE]) {
         charge_wait(rank, TALLY_LATE_SEND, match->latest_rank[HALF_SEND], &since,
                     match->latest_ns[HALF_SEND]);
@@ -154,6 +156,11 @@ VERIFIED_ONCE int call_match(struct rank *rank, __u64 left)
         if (since == open->entered_ns)
             charge_wait(rank, TALLY_LATE_RECEIVE, match->latest_rank[HALF_RECEIVE], &since,
                         match->latest_ns[HALF_RECEIVE]);
+        if (since > open->entered_ns || match->latest_ns[HALF_SEND] + control.min_wait_ns >= since)
+            note_in_step(rank,
+                         match->latest_rank[since == match->latest_ns[HALF_RECEIVE] ? HALF_RECEIVE
+                                                                                    : HALF_SEND],
+                         since);
     } else if (left - since > SLOWEST_START_NS) {
         return 0;
     }

@@ -103,7 +103,7 @@ VERIFIED_ONCE int message_match(struct rank *rank, const struct message *own)
     bpf_loop(match->to - match->from, consider_announcement, &loop, 0);
     if (!match->found) {
         /* A send can complete before its receive is posted; a receive cannot. */
-        if (!(flags & CALL_ANY) && (own->half == HALF_RECEIVE || own->peer == PEER_UNKNOWN))
+        if (!rank->open.any && (own->half == HALF_RECEIVE || own->peer == PEER_UNKNOWN))
             rank->open.blind = true;
         return 0;
     }
@@ -141,6 +141,9 @@ VERIFIED_ONCE int request_start(struct rank *rank, const struct message *own)
     __u64 lowest_free = ~rank->pending & (rank->pending + 1);
     if (!lowest_free) {
         count_event(COUNT_LOST_REQUESTS);
+        if (own->half == HALF_SEND)
+            return 0;
+        rank->lost_receives = true;
         rank->pending = 0;
         lowest_free = 1;
     }
@@ -156,7 +159,8 @@ static long select_request(__u32 index, struct rank_loop *loop)
     const struct message *request = request_at(rank, index);
     __u64 bit = 1ULL << (index % MAX_REQUESTS);
     if (!(rank->pending & bit) || request->posted_ns < rank->in_step_ns ||
-        request->request < match->from || request->request >= match->to)
+        !(request->half & match->halves) || request->request < match->from ||
+        request->request >= match->to)
         return 0;
     rank->open.requests |= bit;
     match->count++;
@@ -164,6 +168,20 @@ static long select_request(__u32 index, struct rank_loop *loop)
     if (request->peer != PEER_NOBODY && match->want.half != HALF_RECEIVE)
         match->want = *request;
     return 0;
+}
+
+VERIFIED_ONCE int requests_scan(struct rank *rank, __u64 from, __u64 to, __u32 halves)
+{
+    if (!rank)
+        return 0;
+    struct rank_loop loop = {rank};
+    rank->match.from = from;
+    rank->match.to = to;
+    rank->match.halves = halves;
+    rank->match.want = (struct message){.peer = PEER_UNKNOWN};
+    rank->match.count = rank->match.bytes = rank->open.requests = 0;
+    bpf_loop(bit_length(rank->pending), select_request, &loop, 0);
+    return (int)rank->match.count;
 }
 
 /*
@@ -175,21 +193,22 @@ VERIFIED_ONCE int requests_select(struct rank *rank, __u64 address, __u64 count)
     if (!rank)
         return 0;
     struct match *match = &rank->match;
-    struct rank_loop loop = {rank};
-    match->want = (struct message){.peer = PEER_UNKNOWN};
-    match->count = match->bytes = 0;
-    match->from = address;
-    match->to = address + count * rank->abi.handle_bytes;
-    bpf_loop(bit_length(rank->pending), select_request, &loop, 0);
-    if (!match->count && count > 1) {
-        /* They were copied into this array after they were started. */
-        match->from = 0;
-        match->to = ~0ULL;
-        bpf_loop(bit_length(rank->pending), select_request, &loop, 0);
-        rank->open.blind = match->count != count;
+    const __u32 both = HALF_SEND | HALF_RECEIVE;
+    __u64 end = address + count * rank->abi.handle_bytes;
+    rank->open.any = flags_of(rank->open.place.call) & CALL_ANY;
+    /*
+     * The program, a growing vector or a Fortran binding may have moved the requests since they
+     * were started. So a call with room for all that are open is taken to wait for them all.
+     */
+    if ((count == 1 || (__u64)requests_scan(rank, 0, ~0ULL, both) > count) &&
+        !requests_scan(rank, address, end, both) && count == 1) {
+        if (!requests_scan(rank, 0, ~0ULL, HALF_RECEIVE))
+            requests_scan(rank, 0, ~0ULL, HALF_SEND);
+        rank->open.any = true;
+        match->want.half = 0;
     }
-    if (!match->count)
-        rank->open.blind = true;
+    rank->open.blind = !match->count || rank->lost_receives;
+    rank->lost_receives = false;
     match->want.bytes =
         match->count && match->bytes < 1ULL << 56 ? match->bytes / match->count : BYTES_UNKNOWN;
     return 0;
@@ -201,8 +220,7 @@ static long complete_request(__u32 index, struct rank_loop *loop)
     __u64 bit = 1ULL << (index % MAX_REQUESTS);
     if (!(rank->open.requests & bit))
         return 0;
-    bool any = flags_of(rank->open.place.call) & CALL_ANY;
-    if (message_match(rank, request_at(rank, index)) || !any)
+    if (message_match(rank, request_at(rank, index)) || !rank->open.any)
         rank->pending &= ~bit;
     return 0;
 }

@@ -15,6 +15,8 @@
 #define INBOX_SIZE 64
 #define MAX_REQUESTS 64
 #define RECENT_HITS 64
+#define PAST_MOMENTS 128
+#define STEP_PEERS 32
 
 /* An instruction, the same in every process: its object above, its file offset below. */
 typedef __u64 code_t;
@@ -39,8 +41,9 @@ enum cfa_rule {
 
 /* Calls from 1 up are those of the knowledge files. */
 #define CALL_NONE 0
-#define CALL_OTHER 254 /* an entry point that the knowledge does not describe */
-#define CALL_STUB 255  /* a PLT stub, which belongs to its caller */
+#define CALL_TEMPLATE 253 /* of the C++ library, compiled into the user's object */
+#define CALL_OTHER 254    /* an entry point that the knowledge does not describe */
+#define CALL_STUB 255     /* a PLT stub, which belongs to its caller */
 
 /* Holds from `offset` to the next row's. A slot is a word index from the CFA; 0 is "unchanged". */
 struct unwind_row {
@@ -194,8 +197,9 @@ struct open_call {
     __u64 requests;   /* bit set over rank.requests */
     struct message send, receive;
     __u32 meeting; /* generation of the collective, if it joined one */
-    __u8 joined;
+    __u8 joined, on_world;
     __u8 blind; /* it may also wait for something that no probe saw */
+    __u8 any;   /* it waits for only one of its requests, and which is not known */
     __u8 set;
     __u8 at_site;
 };
@@ -208,6 +212,7 @@ struct match {
     __s32 latest_rank[3];
     __u64 from, to;
     __u32 found; /* inbox position + 1 */
+    __u32 halves;
     __u32 count;
     __u64 bytes;
 };
@@ -266,6 +271,22 @@ struct tick_record {
     struct place place;
 };
 
+/* A sample, or a time off the CPU, that ended at `ns`. */
+struct moment {
+    code_t code;
+    __u64 ns;
+    __u32 us;
+    __u8 in_mpi, blocked;
+};
+
+/* The time that led up to a wait. */
+struct stretch {
+    __u64 from_ns, to_ns;
+    __u64 elsewhere_from_ns, elsewhere_to_ns;
+    __s32 culprit;
+    __u32 label;
+};
+
 struct rank {
     /* Set by the agent. */
     __s32 rank;
@@ -299,11 +320,17 @@ struct rank {
     __u64 recent_hits[PROBE_SETS][RECENT_HITS];
     __u32 hit_count[PROBE_SETS];
 
+    __u64 met_ns, in_step_with_ns[STEP_PEERS];
+    __u64 past_count;
+    struct moment past[PAST_MOMENTS];
+    struct stretch stretch;
+
     struct walk walk;
     struct open_call open;
     struct match match;
     __u64 in_step_ns; /* older messages may have been received unseen */
     __u64 pending;    /* bit set over requests */
+    __u64 lost_receives;
     struct message requests[MAX_REQUESTS];
     __u64 inbox_tail;
     __u64 inbox_head;
@@ -316,6 +343,11 @@ struct meeting {
     __s32 last_rank;
 };
 
+struct venue {
+    __u32 generation;
+    struct meeting meetings[4];
+};
+
 struct absence {
     __u64 ns;
     __s64 rank;
@@ -323,8 +355,7 @@ struct absence {
 
 struct world {
     __u32 size;
-    __u32 generation;
-    struct meeting meetings[4];
+    struct venue on_world, elsewhere;
     struct absence absent[2]; /* a rank that was outside MPI at each of the last two ticks */
 };
 
@@ -362,6 +393,8 @@ enum tally_kind {
     TALLY_COUNTER,
     TALLY_CYCLE,
     TALLY_SQUARES,
+    TALLY_DELAYED,
+    TALLY_DELAY,
     TALLY_GAP,
     TALLY_KINDS
 };

@@ -22,6 +22,7 @@ VERIFIED_ONCE int account(struct rank *rank, const struct place *place, __u32 st
 {
     if (!rank || !place)
         return 0;
+    past_add(rank, place, state, now, ns);
     if (!place->call) {
         __u32 era = fine_bucket((now - ns / 2 - control.origin_ns) / ERA_UNIT_NS, ERA_BUCKET_BITS);
         tally(rank, TALLY_CODE, place, era << STATE_BITS | state, ns);

@@ -24,6 +24,10 @@ static __always_inline bool classify_frame(struct walk *walk, code_t code)
 {
     __u32 kind = table_of(code)->kind;
     __u8 call = walk->row.call;
+    /* Its time is its caller's, but an MPI call that was inlined into it has its site there. */
+    if (call == CALL_TEMPLATE)
+        call =
+            walk->place.call && !(flags_of(walk->place.call) & CALL_LOCAL) ? CALL_NONE : CALL_STUB;
     if (call == CALL_STUB || kind == OBJECT_RUNTIME)
         return false;
     if (call || kind == OBJECT_MPI) {

@@ -13,7 +13,7 @@ MPIS := mpich openmpi
 PLAIN := -O2 -g -I. $(WARNINGS)
 P := build/programs
 TEST_PROGRAMS := $(foreach mpi,$(MPIS),$(addprefix $(P)/,$(addsuffix .$(mpi), \
-                     planted rapid endings throwing fortran) timer.$(mpi).so)) \
+                     planted rapid endings throwing vectors fortran) timer.$(mpi).so)) \
                  $(addprefix $(P)/,planted.so planted.no-plt planted.stripped loader)
 
 define programs_for

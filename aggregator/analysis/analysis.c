@@ -13,6 +13,7 @@ static void rank_free(gpointer data)
 {
     Rank *rank = data;
     g_ptr_array_unref(rank->code);
+    g_ptr_array_unref(rank->delays);
     g_array_unref(rank->intervals);
     g_free(rank);
 }
@@ -20,6 +21,7 @@ static void rank_free(gpointer data)
 static void site_free(gpointer site)
 {
     g_ptr_array_unref(((Site *)site)->usages);
+    g_ptr_array_unref(((Site *)site)->delayed);
     g_free(site);
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     int culprit; /* of its longest wait */
     double longest_wait_s;
     GPtrArray *code;   /* its CODE tallies */
+    GPtrArray *delays; /* its DELAY tallies: its work while others came to wait for it */
     GArray *intervals; /* of Span, at all sites */
 } Rank;
 
@@ -46,6 +47,7 @@ typedef struct {
     const Wire__Place *place;
     const Wire__CallPath *path;
     GPtrArray *usages;
+    GPtrArray *delayed; /* its DELAYED tallies */
     double seconds;
     double calls, sized_calls, bytes; /* that probes saw */
     double rapid_calls, rapid_s;      /* those that the next call followed within microseconds */

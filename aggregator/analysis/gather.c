@@ -8,7 +8,7 @@ static Rank *rank_for(Analysis *analysis, int number)
     Rank *rank = analysis_rank(analysis, number);
     if (!rank) {
         rank = g_new(Rank, 1);
-        *rank = (Rank){number, .code = g_ptr_array_new(),
+        *rank = (Rank){number, .code = g_ptr_array_new(), .delays = g_ptr_array_new(),
                        .intervals = g_array_new(FALSE, FALSE, sizeof(Span))};
         g_hash_table_insert(analysis->ranks, GINT_TO_POINTER(number), rank);
     }
@@ -33,7 +33,8 @@ static Site *site_for(Analysis *analysis, const Wire__Place *place)
     Site *site = g_hash_table_lookup(analysis->sites, key);
     if (!site) {
         site = g_new(Site, 1);
-        *site = (Site){place, .usages = g_ptr_array_new_with_free_func(usage_free)};
+        *site = (Site){place, .usages = g_ptr_array_new_with_free_func(usage_free),
+                       .delayed = g_ptr_array_new()};
         g_hash_table_insert(analysis->sites, g_steal_pointer(&key), site);
     }
     /* The copy with the lowest ID stands for all, whatever the order of the tallies. */
@@ -122,6 +123,9 @@ static void note_at_site(Usage *usage, const Tally *tally)
     case KIND(SQUARES):
         usage->evidence.timed_squares += (double)tally->sum * unit_s * unit_s;
         break;
+    case KIND(DELAYED):
+        g_ptr_array_add(usage->site->delayed, (gpointer)tally);
+        break;
     case KIND(RAPID):
         usage->site->rapid_calls += count;
         usage->site->rapid_s += seconds;
@@ -152,6 +156,8 @@ static void note_for_rank(Analysis *analysis, Rank *rank, const Tally *tally)
     if (tally->kind == KIND(CODE)) {
         g_ptr_array_add(rank->code, (gpointer)tally);
         note_sample(rank, tally);
+    } else if (tally->kind == KIND(DELAY)) {
+        g_ptr_array_add(rank->delays, (gpointer)tally);
     } else if (tally->kind == KIND(RANK)) {
         rank->lives += tally->count;
         analysis->world_size = MAX(analysis->world_size, tally->index);
@@ -172,7 +178,8 @@ void analysis_gather(Analysis *analysis)
             continue;
         bool at_site = (tally->kind >= KIND(SAMPLED) && tally->kind <= KIND(LATE_ARRIVAL)) ||
                        tally->kind == KIND(INTERVAL) ||
-                       (tally->kind >= KIND(CYCLE) && tally->kind <= KIND(RAPID));
+                       (tally->kind >= KIND(CYCLE) && tally->kind <= KIND(DELAYED)) ||
+                       tally->kind == KIND(RAPID);
         Usage *usage = at_site ? usage_for(analysis, usages, tally) : NULL;
         if (usage)
             note_at_site(usage, tally);

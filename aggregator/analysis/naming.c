@@ -25,7 +25,11 @@ char *function_name(const Wire__Place *place)
 
 char *place_name(const Wire__Place *place)
 {
-    g_autofree char *function = function_name(place);
+    g_autofree char *own = function_name(place);
+    const char *inlined =
+        place->n_inlined ? known(place->inlined[place->n_inlined - 1]->function) : NULL;
+    g_autofree char *function =
+        inlined ? g_strdup_printf("%s, a part of %s", inlined, own) : g_strdup(own);
     if (!file_name(place->path) || !place->line)
         return g_steal_pointer(&function);
     return g_strdup_printf("%s (%s:%u)", function, file_name(place->path), place->line);

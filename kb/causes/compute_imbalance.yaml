@@ -4,7 +4,9 @@ summary: >-
   {who} is late because it spends {extra_s:seconds} longer
   {CASE WHEN blocked_share > 0.5 THEN 'blocked or asleep in' ELSE 'in' END} {place}.
 advice: >-
-  Spread the work of {function} evenly over the ranks to save about {gain * share:percent}.
+  {CASE WHEN blocked_share > 0.5 THEN 'Shorten what it waits for in' ELSE 'Spread the work of' END}
+  {place}{CASE WHEN blocked_share > 0.5 THEN ', or spread that' ELSE '' END} evenly over the ranks,
+  to save about {gain * share:percent}.
 tests:
   - {facts: {share: 0.9}, matches: true}
   - {facts: {share: 0.02}, matches: false}

@@ -4,7 +4,7 @@
 
 #include "kb/engine/document.h"
 
-#define API_MAX_CALLS 253
+#define API_MAX_CALLS 252
 
 typedef enum {
     ROLE_OTHER,

@@ -9,8 +9,8 @@ summary: >-
   {who} spends {rank_share:percent} of its time waiting in {call}, in {place}, until
   {culprits} arrives.
 advice: >-
-  Even out the work that the ranks do before this {call} to save about {gain:percent}. No single
-  function stands out as the cause, so the slowest rank may change from step to step.
+  Even out the work that the ranks do before this {call} to save about {gain:percent}. The samples
+  do not single out one function as the cause; those of a longer run may.
 tests:
   - {facts: {part: late_arrival, role: barrier}, matches: true}
   - {facts: {part: transfer, role: barrier}, matches: false}

@@ -10,7 +10,7 @@ static volatile sig_atomic_t signalled;
 
 static void note_signal(int number)
 {
-    signalled = number;
+    signalled++;
 }
 
 /* The child runs through code that holds the parent's probes. */
@@ -38,7 +38,7 @@ int main(int argc, char **argv)
 {
     const char *ending = argc > 1 ? argv[1] : "";
     int steps = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 100;
-    (void)signal(SIGUSR1, note_signal);
+    (void)signal(SIGRTMIN, note_signal);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &truth.rank);
     if (!truth.rank)
@@ -57,7 +57,7 @@ int main(int argc, char **argv)
         (void)raise(SIGKILL);
     meet(1);
     if (!truth.rank)
-        printf("ended, signal %d\n", (int)signalled);
+        printf("ended, %d signals\n", (int)signalled);
     MPI_Finalize();
     return !strcmp(ending, "fail") ? 3 : 0;
 }

@@ -88,6 +88,21 @@ FUNCTION static void halo(void)
     LOST(MPI_Waitall(4, requests, statuses));
 }
 
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot follow a copied request. */
+FUNCTION static void copied_requests(void)
+{
+    int other = truth.size - 1 - truth.rank;
+    MPI_Request started, copies[2];
+    uneven_work();
+    TIMED(MPI_Isend(values, 8, MPI_DOUBLE, other, 0, WORLD, &started));
+    copies[0] = started;
+    TIMED(MPI_Irecv(received, 8, MPI_DOUBLE, other, 0, WORLD, &started));
+    copies[1] = started;
+    TIMED(MPI_Wait(&copies[0], IGNORE));
+    LOST(MPI_Wait(&copies[1], IGNORE));
+}
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+
 FUNCTION static void sendrecv(void)
 {
     int other = truth.size - 1 - truth.rank;
@@ -185,6 +200,28 @@ FUNCTION static void hot_and_slow(void)
               MPI_Allreduce(values, received, 1, MPI_INT, MPI_MAX, WORLD));
 }
 
+FUNCTION static void other_work(double share)
+{
+    WORK(share * step_s);
+}
+
+/* The ranks do equal work in different functions. Then the culprit is late twice. */
+FUNCTION static void two_problems(void)
+{
+    int other = truth.size - 1 - truth.rank;
+    if (truth.rank == culprit)
+        common_work();
+    else
+        other_work(0.6);
+    MPI_Sendrecv(values, 1, MPI_INT, other, 0, received, 1, MPI_INT, other, 0, WORLD, IGNORE);
+    if (truth.rank == culprit)
+        extra_work();
+    MPI_Barrier(WORLD);
+    if (truth.rank == culprit)
+        other_work(0.2);
+    MPI_Allreduce(values, received, 1, MPI_DOUBLE, MPI_SUM, WORLD);
+}
+
 FUNCTION static void read_input(void)
 {
     WORK(1.0);
@@ -210,11 +247,25 @@ static const struct {
     const char *name;
     void (*step)(void);
 } scenarios[] = {
-    SCENARIO(balanced),  SCENARIO(barrier),  SCENARIO(allreduce),        SCENARIO(subcommunicator),
-    SCENARIO(receive),   SCENARIO(halo),     SCENARIO(synchronous_send), SCENARIO(sendrecv),
-    SCENARIO(tail_call), SCENARIO(pointer),  SCENARIO(sleeper),          SCENARIO(swapping),
-    SCENARIO(small),     SCENARIO(transfer), SCENARIO(hot_and_slow),     SCENARIO(staged),
+    SCENARIO(balanced),
+    SCENARIO(barrier),
+    SCENARIO(allreduce),
+    SCENARIO(subcommunicator),
+    SCENARIO(receive),
+    SCENARIO(halo),
+    SCENARIO(synchronous_send),
+    SCENARIO(sendrecv),
+    SCENARIO(tail_call),
+    SCENARIO(pointer),
+    SCENARIO(sleeper),
+    SCENARIO(swapping),
+    SCENARIO(small),
+    SCENARIO(transfer),
+    SCENARIO(hot_and_slow),
+    SCENARIO(staged),
     SCENARIO(chatty),
+    SCENARIO(two_problems),
+    SCENARIO(copied_requests),
 };
 
 int main(int argc, char **argv)

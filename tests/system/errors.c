@@ -19,7 +19,7 @@ static const struct {
     {"apa run -o old.apa -- no-such-command", 127, "no-such-command: command not found",
      "full path"},
     {"apa run -o old.apa -- ./old.apa", 126, "Permission denied", "that it is a program"},
-    {"apa run -o old.apa -- true", 0, "never used MPI", "Give apa the launcher"},
+    {"apa run -o old.apa -- true", 0, "never used MPI", "given the launcher"},
     {"apa run -o old.apa -- mpiexec.mpich -n 1 ./no-such-program", 255, "never used MPI",
      "is kept"},
     {"apa run -o missing/job.apa -- touch ran", 125, "No such file or directory", "-o FILE"},

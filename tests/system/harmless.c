@@ -60,11 +60,22 @@ START_TEST(signal_to_apa_reaches_the_job)
 {
     GPid apa = shell_start("apa run -o job.apa -- $PROGRAMS/endings.mpich normal 300");
     await("grep -q begun out");
-    kill(apa, _i ? SIGTERM : SIGUSR1);
+    kill(apa, _i ? SIGTERM : SIGRTMIN);
     g_auto(Outcome) ended = shell_finish(apa);
     ASSERT_HAS(ended.err, "Job file: job.apa");
-    ASSERT_HAS(ended.out, _i ? "begun" : "ended, signal 10");
+    ASSERT_HAS(ended.out, _i ? "begun" : "ended, 1 signals");
     ck_assert_int_eq(ended.status, _i ? SIGTERM : 0);
+}
+END_TEST
+
+/* A real-time signal is queued, so the job can count how often it came. */
+START_TEST(signal_to_the_group_reaches_the_job_once)
+{
+    GPid apa = shell_start("setsid apa run -o job.apa -- $PROGRAMS/endings.mpich normal 200");
+    await("grep -q begun out");
+    kill(-apa, SIGRTMIN);
+    g_auto(Outcome) ended = shell_finish(apa);
+    ck_assert_str_eq(ended.out, "begun\nended, 1 signals\n");
 }
 END_TEST
 
@@ -142,7 +153,7 @@ START_TEST(attaching_and_being_killed_at_any_moment_is_harmless)
     await_breakpoints(first_rank(job), false);
     g_auto(Outcome) ended = shell_finish(job);
     ck_assert_int_eq(ended.status, 0);
-    ck_assert_str_eq(ended.out, "begun\nended, signal 0\n");
+    ck_assert_str_eq(ended.out, "begun\nended, 0 signals\n");
 }
 END_TEST
 
@@ -175,6 +186,7 @@ TEST_CASE(system, harmless)
     ADD_FOR_EACH(cases, job_ends_the_same_and_gets_a_report, jobs);
     tcase_add_test(cases, job_inherits_what_it_would_without_apa);
     tcase_add_loop_test(cases, signal_to_apa_reaches_the_job, 0, 2);
+    tcase_add_test(cases, signal_to_the_group_reaches_the_job_once);
     tcase_add_loop_test(cases, killing_apa_leaves_the_job_running_with_no_probe, 0, 3);
     tcase_add_test(cases, attaching_and_being_killed_at_any_moment_is_harmless);
     tcase_add_loop_test(cases, another_job_of_the_same_program_is_neither_probed_nor_counted, 0, 2);

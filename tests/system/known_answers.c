@@ -18,6 +18,7 @@ static const struct {
     {"pointer", "wait_at_barrier", "MPI_Barrier", "pointer", "extra_work"},
     {"staged", "wait_at_barrier", "MPI_Barrier", "staged", "extra_work"},
     {"barrier 4 10.3", "wait_at_barrier", "MPI_Barrier", "barrier", "extra_work"},
+    {"copied_requests", "late_sender", "MPI_Wait", "copied_requests", "extra_work"},
     {"receive 4 1000", "late_sender", "MPI_Recv", "receive", "extra_work"},
 };
 #define ON_BOTH 8
@@ -118,14 +119,27 @@ START_TEST(transfer_is_not_waiting)
 }
 END_TEST
 
-START_TEST(imbalance_that_swaps_is_found_and_blames_no_one_rank)
+START_TEST(imbalance_that_swaps_is_found_with_its_cause)
 {
     g_auto(Run) run = run_planted(_i, 2, "swapping");
     ck_assert_str_eq(text_at(run.report, "findings.0.problem"), "wait_at_barrier");
     ck_assert_str_eq(text_at(run.report, "findings.0.ranks"), "0-1");
-    ck_assert_ptr_null(json_at(run.report, "findings.0.causes.0"));
+    ck_assert_str_eq(text_at(run.report, "findings.0.causes.0.ranks"), "0-1");
+    ck_assert_str_eq(text_at(run.report, "findings.0.causes.0.site.function"), "extra_work");
     ASSERT_TRUE_WITHIN(run, "findings.0.lost_s", "lost_s", 0.05, 0);
     assert_totals(run);
+}
+END_TEST
+
+START_TEST(each_wait_gets_the_work_before_it)
+{
+    g_auto(Run) run = run_planted(_i, 2, "two_problems");
+    ck_assert_str_eq(text_at(run.report, "findings.0.site.call"), "MPI_Barrier");
+    ck_assert_str_eq(text_at(run.report, "findings.0.causes.0.site.function"), "extra_work");
+    ck_assert_str_eq(text_at(run.report, "findings.1.site.call"), "MPI_Allreduce");
+    ck_assert_str_eq(text_at(run.report, "findings.1.causes.0.site.function"), "other_work");
+    ck_assert_ptr_null(json_at(run.report, "findings.0.causes.1"));
+    ck_assert_ptr_null(json_at(run.report, "findings.1.causes.1"));
 }
 END_TEST
 
@@ -133,10 +147,9 @@ END_TEST
 START_TEST(culprit_is_found_among_many_ranks)
 {
     int ranks = _i ? 6 : 3;
-    g_auto(Run) run = run_planted(0, ranks, _i ? "barrier 4 200" : "receive 4 200");
+    g_auto(Run) run = run_planted(0, ranks, _i ? "subcommunicator 4 200" : "receive 4 200");
     ASSERT_TRUE_WITHIN(run, "findings.0.site.line", "site_line", 0, 0);
-    ck_assert_str_eq(text_at(run.report, "findings.0.problem"),
-                     _i ? "wait_at_barrier" : "late_sender");
+    ck_assert_str_eq(text_at(run.report, "findings.0.problem"), _i ? "wait_at_nxn" : "late_sender");
     ck_assert_str_eq(text_at(run.report, "findings.0.causes.0.ranks"), _i ? "5" : "2");
     ck_assert_str_eq(text_at(run.report, "findings.0.causes.0.site.function"), "extra_work");
 }
@@ -149,6 +162,7 @@ TEST_CASE(system, known_answers)
     ADD_FOR_EACH(cases, balanced_program_has_no_finding, mpis);
     ADD_FOR_EACH(cases, small_messages_are_found, mpis);
     ADD_FOR_EACH(cases, transfer_is_not_waiting, mpis);
-    tcase_add_test(cases, imbalance_that_swaps_is_found_and_blames_no_one_rank);
+    tcase_add_test(cases, imbalance_that_swaps_is_found_with_its_cause);
+    ADD_FOR_EACH(cases, each_wait_gets_the_work_before_it, mpis);
     tcase_add_loop_test(cases, culprit_is_found_among_many_ranks, 0, 2);
 }

@@ -4,6 +4,8 @@
 static const struct {
     const char *command, *problem, *function, *file, *cause;
 } forms[] = {
+    {"mpiexec.openmpi -n 2 $PROGRAMS/vectors.openmpi", "late_sender", "exchange", "vectors.cpp",
+     "rebin"},
     {"mpiexec.mpich -n 2 $PROGRAMS/fortran.mpich", "wait_at_nxn", "fortran", "fortran.f90",
      "work::refine"},
     {"mpiexec.openmpi -n 2 $PROGRAMS/fortran.openmpi", "wait_at_nxn", "fortran", "fortran.f90",

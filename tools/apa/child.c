@@ -46,13 +46,15 @@ bool child_prepare(Child *child, char **argv, GError **error)
         become_command(child->gate, argv);
     /* With SIGCHLD ignored, as apa may have been started, there would be no status to pass on. */
     (void)signal(SIGCHLD, SIG_DFL);
+    sigset_t set = handled_signals();
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    witness_start(&child->witness);
     return true;
 }
 
 int child_release(Child *child)
 {
     sigset_t set = handled_signals();
-    sigprocmask(SIG_BLOCK, &set, NULL);
     child->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
     int code = 0;
     send(child->gate, "", 1, MSG_NOSIGNAL);
@@ -66,19 +68,25 @@ int child_release(Child *child)
 void child_cancel(Child *child)
 {
     close(child->gate);
+    witness_stop(&child->witness);
     waitpid(child->pid, NULL, 0);
 }
 
-/* The terminal signals the whole group, and the job its own; the rest were meant for the job. */
+/* What went to the whole group has reached the job already. The rest was meant for it. */
 static bool is_for_child(const Child *child, const struct signalfd_siginfo *signal)
 {
     pid_t sender = (pid_t)signal->ssi_pid;
-    if (signal->ssi_signo == SIGHUP && signal->ssi_code == SI_KERNEL)
-        return getsid(0) == getpid(); /* a hang-up goes to the session's leader alone */
-    if (signal->ssi_signo == SIGALRM && signal->ssi_code == SI_KERNEL)
-        return true; /* from an alarm that was set before apa was started */
-    return signal->ssi_code <= 0 && signal->ssi_signo != SIGCHLD && sender != getpid() &&
-           sender != child->pid;
+    if (signal->ssi_signo == SIGCHLD)
+        return false;
+    bool has_it =
+        witness_saw(&child->witness, (int)signal->ssi_signo) && getpgid(child->pid) == getpgrp();
+    /* `timeout` signals its child and then the group, so quickly that the job would see one. */
+    sigset_t same;
+    sigemptyset(&same);
+    sigaddset(&same, (int)signal->ssi_signo);
+    if (has_it && (int)signal->ssi_signo < SIGRTMIN)
+        sigtimedwait(&same, NULL, &(struct timespec){0});
+    return !has_it && sender != getpid() && sender != child->pid;
 }
 
 static gboolean on_signal(int fd, GIOCondition condition, gpointer data)
@@ -99,6 +107,7 @@ void child_wait(Child *child)
         g_main_context_iteration(NULL, TRUE);
     g_source_remove(watch);
     close(child->signals);
+    witness_stop(&child->witness);
 }
 
 int child_exit_code(const Child *child)

@@ -2,7 +2,7 @@
 #ifndef APA_TOOLS_CHILD_H
 #define APA_TOOLS_CHILD_H
 
-#include "kb/base.h"
+#include "tools/apa/witness.h"
 
 #include <signal.h>
 
@@ -10,6 +10,7 @@ typedef struct {
     pid_t pid;
     int gate;
     int signals;
+    Witness witness;
     int status;
     bool ended;
 } Child;

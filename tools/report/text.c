@@ -65,10 +65,10 @@ static void add_heading(GString *out, const Diagnosis *diagnosis)
         g_utf8_substring(command, 0, MIN(g_utf8_strlen(command, -1), MAX_COMMAND_CHARACTERS));
     g_autofree char *wall = words_seconds(info->wall_s);
     g_autofree char *end = info->exit_code == NO_EXIT_CODE
-                               ? g_strdup(info->complete ? "watched" : "so far")
-                               : g_strdup_printf("to exit code %d", info->exit_code);
+                               ? g_strdup(info->complete ? " watched" : " so far")
+                               : g_strdup_printf(", exit code %d", info->exit_code);
     unsigned ranks = g_hash_table_size(diagnosis->analysis->ranks);
-    paragraph(out, "apa: ", "%s%s: %u rank%s, %s %s", start,
+    paragraph(out, "apa: ", "%s%s: %u rank%s, %s%s", start,
               g_str_equal(start, command) ? "" : "...", ranks, ranks == 1 ? "" : "s", wall, end);
 }
 
@@ -172,7 +172,8 @@ char *report_text(const Diagnosis *diagnosis)
         paragraph(out, "", "%s",
                   diagnosis->info->complete
                       ? "This job never used MPI: no process on this node finished MPI_Init, so "
-                        "there is nothing to diagnose. Give apa the launcher, as in `apa run -- "
+                        "there is nothing to diagnose. See whether its program started, and that "
+                        "apa was given the launcher, as in `apa run -- "
                         "mpiexec -n 2 ./program`. A static program must keep its symbols."
                       : "No process of this job has used MPI yet. Ask again in a moment.");
         return g_string_free(out, FALSE);
@@ -183,6 +184,6 @@ char *report_text(const Diagnosis *diagnosis)
     g_autofree char *overhead = percent_or_unknown(diagnosis->overhead);
     g_autofree char *bytes =
         words_bytes((double)summary_events(diagnosis->summary, EVENT(BYTES_SENT)));
-    paragraph(out, "", "apa slowed the job by %s (estimated), and sent %s.", overhead, bytes);
+    paragraph(out, "", "apa slowed the job by %s (estimated), and collected %s.", overhead, bytes);
     return g_string_free(out, FALSE);
 }

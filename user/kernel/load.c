@@ -116,6 +116,7 @@ static bool load(Kernel *kernel, const Api *api, GError **error)
     if (access(BTF_PATH, R_OK))
         return FAIL(error, "this kernel has no BTF type information (" BTF_PATH "). Boot a kernel "
                            "built with CONFIG_DEBUG_INFO_BTF=y, as those of distributions are.");
+    g_log_writer_default_set_use_stderr(TRUE);
     libbpf_set_print(log_libbpf);
     struct apa_bpf *skeleton = kernel->skeleton = apa_bpf__open();
     if (!skeleton)

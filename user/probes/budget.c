@@ -6,8 +6,8 @@
 #define TYPICAL_SAMPLE_NS 4000
 
 /* Shares of the budget. What is not used covers the errors of the accounting. */
-#define USED 0.95
-#define MOST_FOR_TICKS 0.45
+#define USED 0.9
+#define MOST_FOR_TICKS 0.42
 #define LEAST_FOR_TICKS 0.3 /* while in debt */
 #define MOST_FOR_SWITCHES 0.3
 #define KEPT_FOR_AGENT 0.1

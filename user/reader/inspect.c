@@ -23,11 +23,17 @@ static bool is_component(const char *soname)
     return soname && (g_str_has_prefix(soname, "mca_") || g_str_has_prefix(soname, "libmca_"));
 }
 
+static bool is_template(const char *symbol)
+{
+    return g_str_has_prefix(symbol, "_ZSt") || g_str_has_prefix(symbol, "_ZNSt") ||
+           g_str_has_prefix(symbol, "_ZNKSt") || g_str_has_prefix(symbol, "_ZN9__gnu_cxx");
+}
+
 typedef struct {
     const Api *api;
     Inspection *found;
     GHashTable *bindings; /* functions that count as calls only inside an MPI library */
-    bool has_bindings, calls_as_user;
+    bool has_bindings, calls_as_user, is_tool;
 } Search;
 
 static void note_abi(Search *search, const char *name, const GElf_Sym *symbol)
@@ -51,6 +57,9 @@ static void note_symbol(const char *name, const GElf_Sym *symbol, void *data)
         return;
     }
     note_abi(search, name, symbol);
+    if (is_template(name) && GELF_ST_TYPE(symbol->st_info) == STT_FUNC)
+        g_hash_table_insert(found->calls, GSIZE_TO_POINTER(symbol->st_value),
+                            GUINT_TO_POINTER(CALL_TEMPLATE));
     if (!call || GELF_ST_TYPE(symbol->st_info) != STT_FUNC)
         return;
     /* A user's own mpi_helper() is no MPI call; no user defines the profiling twins. */
@@ -58,6 +67,7 @@ static void note_symbol(const char *name, const GElf_Sym *symbol, void *data)
     bool is_c = is_c_binding(api, name);
     g_hash_table_insert(is_twin || is_c ? found->calls : search->bindings,
                         GSIZE_TO_POINTER(symbol->st_value), GUINT_TO_POINTER(call));
+    search->is_tool |= is_c;
     if (is_twin && is_c)
         found->entries[call] = symbol->st_value;
     if (is_twin && api_role(api, call) == ROLE_INIT) {
@@ -74,9 +84,8 @@ static enum object_kind kind_of(const Search *search, bool is_program, const cha
         return OBJECT_MPI;
     if (is_runtime(soname))
         return OBJECT_RUNTIME;
-    bool is_tool = g_hash_table_size(search->found->calls) > 0;
-    return search->calls_as_user && !is_tool && !is_component(soname) ? OBJECT_PROGRAM
-                                                                      : OBJECT_LIBRARY;
+    return search->calls_as_user && !search->is_tool && !is_component(soname) ? OBJECT_PROGRAM
+                                                                              : OBJECT_LIBRARY;
 }
 
 Inspection *inspect(const Api *api, ElfFile *file)
