@@ -14,7 +14,7 @@ PLAIN := -O2 -g -I. $(WARNINGS)
 P := build/programs
 TEST_PROGRAMS := $(foreach mpi,$(MPIS),$(addprefix $(P)/,$(addsuffix .$(mpi), \
                      planted rapid endings throwing vectors fortran) timer.$(mpi).so)) \
-                 $(addprefix $(P)/,planted.so planted.no-plt planted.stripped loader)
+                 $(addprefix $(P)/,planted.so planted.no-plt planted.stripped loader library)
 
 define programs_for
 $(P)/%.$(1): tests/programs/%.c tests/programs/truth.h | $(P)
@@ -38,6 +38,8 @@ $(P)/planted.stripped: $(P)/planted.mpich
 	@strip -o $@ $<
 $(P)/start_caliper.so: tests/programs/start_caliper.c | $(P)
 	@$(CC) $(PLAIN) -shared -fPIC -o $@ $<
+$(P)/library: tests/programs/library.c $(P)/library.mpich.so
+	@mpicc.mpich $(PLAIN) -fPIE -o $@ $< $(abspath $(P)/library.mpich.so)
 $(P)/loader: tests/programs/loader.c | $(P)
 	@$(CC) $(PLAIN) -o $@ $<
 

@@ -13,10 +13,11 @@
 #include <unistd.h>
 
 /* Steps start close together, to find the phase, and then draw apart as the job goes on. */
-#define FIRST_STEP_NS (80 * NS_PER_MS)
+#define FIRST_STEP_NS (60 * NS_PER_MS)
 #define USUAL_STEP_NS (2 * NS_PER_S)
 #define LONGEST_STEP_NS (5 * NS_PER_S)
-#define FIRST_REPORT_NS (400 * NS_PER_MS)
+#define FIRST_REPORT_NS (350 * NS_PER_MS)
+#define END_OF_START_NS (BUDGET_START_NS - 30 * NS_PER_MS)
 
 #define FIRST_SNAPSHOTS 5
 #define SNAPSHOT_EVERY 3
@@ -42,7 +43,7 @@ struct Agent {
     SummarySink *sink;
     void *data;
     uint64_t busy_since_ns; /* when the present ranks began */
-    uint64_t phase_ns, new_code_ns;
+    uint64_t phase_ns, new_code_ns, reported_ns;
     guint next_step, next_send, next_retune;
 };
 
@@ -121,6 +122,7 @@ static gboolean on_retune(gpointer data)
 
 static void report(Agent *agent)
 {
+    agent->reported_ns = now_ns();
     if (!budget_affords_switches(&agent->budget) && kernel_watches_switches(agent->kernel)) {
         kernel_stop_watching_switches(agent->kernel);
         summary_add_gap(agent->summary, "time off the CPU",
@@ -147,6 +149,8 @@ static void schedule_step(Agent *agent)
     uint64_t wait = age < FIRST_REPORT_NS
                         ? MAX(FIRST_STEP_NS, 3 * age / 2)
                         : CLAMP(age / 20, MIN(2 * age, USUAL_STEP_NS), LONGEST_STEP_NS);
+    if (age < END_OF_START_NS - FIRST_STEP_NS)
+        wait = MIN(wait, END_OF_START_NS - age);
     /* With a smaller budget the agent's own work must shrink too. */
     wait = (uint64_t)((double)wait * CLAMP(0.005 / agent->budget.share, 1, 10));
     g_clear_handle_id(&agent->next_step, g_source_remove);
@@ -161,7 +165,7 @@ static gboolean on_step(gpointer data)
     ticks_set_alert(agent->ticks, agent->budget.ranks < MAX(1, agent->job->processes->len) ||
                                       agent->kernel->control->snapshot_every ||
                                       now_ns() - agent->new_code_ns < NS_PER_S);
-    bool reports = now_ns() - agent->busy_since_ns >= FIRST_REPORT_NS;
+    bool reports = now_ns() - MAX(agent->busy_since_ns, agent->reported_ns) >= FIRST_REPORT_NS;
     if (reports || agent->collector.phases.count >= FEWEST_PHASES)
         retune_ticks(agent);
     if (reports)

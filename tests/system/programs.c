@@ -4,6 +4,7 @@
 static const struct {
     const char *command, *problem, *function, *file, *cause;
 } forms[] = {
+    {"mpiexec.mpich -n 2 $PROGRAMS/library", "wait_at_barrier", "synchronise", "library.c", "main"},
     {"mpiexec.openmpi -n 2 $PROGRAMS/vectors.openmpi", "late_sender", "exchange", "vectors.cpp",
      "rebin"},
     {"mpiexec.mpich -n 2 $PROGRAMS/fortran.mpich", "wait_at_nxn", "fortran", "fortran.f90",

@@ -7,16 +7,13 @@
 
 /* Shares of the budget. What is not used covers the errors of the accounting. */
 #define USED 0.9
-#define MOST_FOR_TICKS 0.42
+#define MOST_FOR_TICKS 0.38
 #define LEAST_FOR_TICKS 0.3 /* while in debt */
 #define MOST_FOR_SWITCHES 0.3
 #define KEPT_FOR_AGENT 0.1
 #define KEPT_FOR_EARLY_AGENT 0.25 /* in the first seconds, when it reports often */
 #define EARLY_NS (8 * NS_PER_S)
-#define LEAST_FOR_PROBES 0.1
-
-/* Until this long after MPI_Init, the agent finds its way in the job; that is paid only once. */
-#define START_NS (550 * NS_PER_MS)
+#define LEAST_FOR_PROBES 0.25
 
 /* Lent at the start, so that a short job is diagnosed too; in seconds' worth of the budget. */
 #define ADVANCE_S 0.4
@@ -99,7 +96,7 @@ void budget_settle(Budget *budget, Job *job, uint64_t own_cpu_ns, Summary *notes
     Growth growth = take_ranks_growth(job, budget->settled_ns, now);
     uint64_t agent = take_growth(&budget->own_cpu_ns, MAX(own_cpu_ns, budget->own_cpu_ns));
     uint64_t running_ns = budget->elapsed_ns + (budget->ranks ? now - budget->settled_ns : 0);
-    if (running_ns < START_NS || job->objects->kernel->control->tables_awaited)
+    if (running_ns < BUDGET_START_NS || job->objects->kernel->control->tables_awaited)
         charge(budget, WIRE__COST__START, agent, notes);
     else if (budget->ranks)
         charge(budget, WIRE__COST__AGENT, agent, notes);

@@ -4,6 +4,9 @@
 
 #include "user/job/job.h"
 
+/* Until this long after MPI_Init, the agent finds its way in the job; that is paid only once. */
+#define BUDGET_START_NS (550 * NS_PER_MS)
+
 typedef struct {
     double share; /* of the job's elapsed time */
     uint64_t spent_ns[WIRE__COST__START + 1];

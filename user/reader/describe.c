@@ -8,6 +8,7 @@
 
 /* An instruction that leads into MPI, and the call that it makes. */
 typedef struct {
+    uint32_t object;
     uint64_t address;
     char *call;
     bool ambiguous; /* the function has others like it */
@@ -47,7 +48,7 @@ static void find_tail_jump(Shelf *shelf, uint32_t object, uint64_t function, con
             if (found->call)
                 found->ambiguous = true;
             else
-                *found = (Departure){jump->address, g_steal_pointer(&call)};
+                *found = (Departure){object, jump->address, g_steal_pointer(&call)};
         }
     }
 }
@@ -56,15 +57,18 @@ static void find_tail_jump(Shelf *shelf, uint32_t object, uint64_t function, con
 static Departure find_departure(Shelf *shelf, const Reader__Code *code, uint64_t address)
 {
     const Call *seen = api_call(shelf_api(shelf), code->call);
-    Departure found = {address};
+    Departure found = {code->object, address};
     ElfFile *file = shelf_file(shelf, code->object);
     g_autoptr(GArray) listing = file ? listing_at(file, address) : NULL;
     const Instruction *call = listing ? listing_call(listing, address) : NULL;
     if (call) {
         Import destination = destination_of(file, call);
         found.call = call_made_by(shelf, code->object, destination);
+        uint32_t object = code->object;
+        if (!found.call && destination.name && !destination.address)
+            object = shelf_find_export(shelf, destination.name, &destination.address);
         if (!found.call && destination.address)
-            find_tail_jump(shelf, code->object, destination.address, seen, &found);
+            find_tail_jump(shelf, object, destination.address, seen, &found);
     }
     if (found.ambiguous && !seen)
         g_clear_pointer(&found.call, g_free);
@@ -98,7 +102,7 @@ Wire__Place *describe_place(Shelf *shelf, const Reader__Code *code, GPtrArray *m
     const Api *api = shelf_api(shelf);
     Wire__Place place = WIRE__PLACE__INIT;
     ElfFile *file = shelf_file(shelf, code->object);
-    Departure departure = {file ? elf_file_address(file, code->offset) : 0};
+    Departure departure = {code->object, file ? elf_file_address(file, code->offset) : 0};
     if (code->call) {
         departure = find_departure(shelf, code, departure.address);
         Role role = api_role(api, call_of_symbol(api, keep(memory, departure.call)));
@@ -108,10 +112,11 @@ Wire__Place *describe_place(Shelf *shelf, const Reader__Code *code, GPtrArray *m
             place.offset = code->offset;
         }
     }
+    file = shelf_file(shelf, departure.object);
     if (code->object)
-        place.object = keep(memory, g_path_get_basename(shelf_path(shelf, code->object)));
+        place.object = keep(memory, g_path_get_basename(shelf_path(shelf, departure.object)));
     if (file)
-        add_source(&place, shelf_symbols(shelf, code->object), departure.address, memory);
+        add_source(&place, shelf_symbols(shelf, departure.object), departure.address, memory);
     if (departure.ambiguous)
         place.line = place.n_inlined = 0;
     const Fde *function =

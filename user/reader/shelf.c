@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 typedef struct {
+    uint32_t object;
     int handle;
     char *path;
     ElfFile *file;
@@ -46,7 +47,7 @@ const Api *shelf_api(const Shelf *shelf)
 
 void shelf_add(Shelf *shelf, uint32_t object, int handle, const char *path)
 {
-    Item item = {handle, g_strdup(path)};
+    Item item = {object, handle, g_strdup(path)};
     g_hash_table_insert(shelf->items, GUINT_TO_POINTER(object), g_memdup2(&item, sizeof item));
 }
 
@@ -90,4 +91,25 @@ void shelf_put_away(Shelf *shelf, uint32_t object)
     Item *item = item_of(shelf, object);
     if (item)
         g_clear_pointer(&item->file, elf_file_close);
+}
+
+static void match_export(const char *name, const GElf_Sym *symbol, void *data)
+{
+    Import *wanted = data;
+    if (symbol->st_shndx != SHN_UNDEF && g_str_equal(name, wanted->name))
+        wanted->address = symbol->st_value;
+}
+
+/* Those that call MPI were prepared at the start, so only what is open is searched. */
+uint32_t shelf_find_export(Shelf *shelf, const char *name, uint64_t *address)
+{
+    Import wanted = {name};
+    FOR_EACH_VALUE (const Item, item, shelf->items) {
+        if (item->file && item->inspection && item->inspection->kind == OBJECT_PROGRAM)
+            elf_file_visit_symbols(item->file, SHT_DYNSYM, match_export, &wanted);
+        *address = wanted.address;
+        if (wanted.address)
+            return item->object;
+    }
+    return 0;
 }

@@ -22,6 +22,9 @@ ElfFile *shelf_file(Shelf *shelf, uint32_t object);
 const Inspection *shelf_inspection(Shelf *shelf, uint32_t object);
 Symbols *shelf_symbols(Shelf *shelf, uint32_t object);
 
+/* An object that calls MPI and exports the function `name`, with its address; or 0. */
+uint32_t shelf_find_export(Shelf *shelf, const char *name, uint64_t *address);
+
 /* Gives back the memory of the open file. */
 void shelf_put_away(Shelf *shelf, uint32_t object);
 
