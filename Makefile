@@ -33,7 +33,7 @@ BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -D__x86_64__ -I. \
 
 PROTOS := aggregator/wire/wire.proto user/reader/reader.proto
 GENERATED := $(PROTOS:%.proto=$(GEN)/%.pb-c.h) $(GEN)/bpf/apa.skel.h $(GEN)/kb/engine/facts.sql.inc
-.SECONDARY: $(PROTOS:%.proto=$(GEN)/%.pb-c.c)
+.SECONDARY: $(GENERATED) $(PROTOS:%.proto=$(GEN)/%.pb-c.c)
 SOURCES := $(shell find kb aggregator user tools -name '*.c')
 MAINS := user/main.c $(filter tools/apa/%,$(SOURCES))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

@@ -142,14 +142,21 @@ VERIFIED_ONCE int call_match(struct rank *rank, __u64 left)
     const struct meeting *meeting = open->joined ? meeting_leave(rank, left) : NULL;
     if (!open->joined)
         messages_complete(rank, left);
-    if (!left || open->blind || (open->joined && !meeting))
+    if (!left)
         return 0;
+    bool found = meeting || match->latest_ns[HALF_SEND] | match->latest_ns[HALF_RECEIVE];
+    if (open->blind || (open->joined && !meeting) ||
+        (!found && left - open->entered_ns > SLOWEST_START_NS)) {
+        if (all_calls_are_probed())
+            tally(rank, TALLY_MATCHED, &open->place, 1, left - open->entered_ns);
+        return 0;
+    }
     __u64 since = open->entered_ns;
     if (meeting) {
         __u64 last = meeting->last_ns;
         charge_wait(rank, TALLY_LATE_ARRIVAL, meeting->last_rank, &since, last < left ? last : 0);
         rank->met_ns = last;
-    } else if (match->latest_ns[HALF_SEND] | match->latest_ns[HALF_RECEIVE]) {
+    } else if (found) {
         charge_wait(rank, TALLY_LATE_SEND, match->latest_rank[HALF_SEND], &since,
                     match->latest_ns[HALF_SEND]);
         /* Where a receive held the call, its sends were most likely buffered long before. */
@@ -161,8 +168,6 @@ VERIFIED_ONCE int call_match(struct rank *rank, __u64 left)
                          match->latest_rank[since == match->latest_ns[HALF_RECEIVE] ? HALF_RECEIVE
                                                                                     : HALF_SEND],
                          since);
-    } else if (left - since > SLOWEST_START_NS) {
-        return 0;
     }
     tally(rank, TALLY_MATCHED, &open->place, 0, left - open->entered_ns);
     return 0;

@@ -93,7 +93,8 @@ VERIFIED_ONCE int delay_explain(struct rank *rank, __u32 kind, __s32 culprit, __
     const struct place *site = &rank->open.place;
     struct rank *late = rank_of_peer(rank, culprit);
     __u64 from = later(rank->met_ns, *in_step_with(rank, culprit));
-    if (!late || from < rank->in_step_ns || !remembers(rank, from) || !remembers(late, from))
+    if (!late || !all_calls_are_probed() || from < rank->in_step_ns || !remembers(rank, from) ||
+        !remembers(late, from))
         return 0;
     __u32 hash = (__u32)((site->code + site->call) * 0x9e3779b97f4a7c15ULL >> 35);
     rank->stretch = (struct stretch){from, arrived, .culprit = culprit,

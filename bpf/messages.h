@@ -18,6 +18,13 @@ static __always_inline __u64 later(__u64 a, __u64 b)
     return a > b ? a : b;
 }
 
+/* If not, ranks exchange messages and fall into step without the kernel knowing. */
+static __always_inline bool all_calls_are_probed(void)
+{
+    const struct probe_set *window = &control.sets[SET_WINDOW];
+    return !control.has_hot_functions || (window->opened_ns && !window->tripped_ns);
+}
+
 static __always_inline struct message *inbox_at(struct rank *rank, __u64 position)
 {
     OPAQUE(position);
@@ -204,10 +211,12 @@ VERIFIED_ONCE int requests_select(struct rank *rank, __u64 address, __u64 count)
         !requests_scan(rank, address, end, both) && count == 1) {
         if (!requests_scan(rank, 0, ~0ULL, HALF_RECEIVE))
             requests_scan(rank, 0, ~0ULL, HALF_SEND);
-        rank->open.any = true;
-        match->want.half = 0;
+        rank->open.any = rank->open.guessed = true;
     }
-    rank->open.blind = !match->count || rank->lost_receives;
+    rank->open.blind = !match->count || rank->lost_receives ||
+                       (!all_calls_are_probed() && (match->count != count || rank->open.guessed));
+    if (rank->open.blind || rank->open.guessed)
+        match->want.half = 0;
     rank->lost_receives = false;
     match->want.bytes =
         match->count && match->bytes < 1ULL << 56 ? match->bytes / match->count : BYTES_UNKNOWN;
@@ -220,7 +229,7 @@ static long complete_request(__u32 index, struct rank_loop *loop)
     __u64 bit = 1ULL << (index % MAX_REQUESTS);
     if (!(rank->open.requests & bit))
         return 0;
-    if (message_match(rank, request_at(rank, index)) || !rank->open.any)
+    if ((message_match(rank, request_at(rank, index)) || !rank->open.any) && !rank->open.guessed)
         rank->pending &= ~bit;
     return 0;
 }

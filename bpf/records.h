@@ -198,8 +198,9 @@ struct open_call {
     struct message send, receive;
     __u32 meeting; /* generation of the collective, if it joined one */
     __u8 joined, on_world;
-    __u8 blind; /* it may also wait for something that no probe saw */
-    __u8 any;   /* it waits for only one of its requests, and which is not known */
+    __u8 blind;   /* it may also wait for something that no probe saw */
+    __u8 any;     /* it waits for only one of its requests, and which is not known */
+    __u8 guessed; /* so its requests stay open, until their addresses are used again */
     __u8 set;
     __u8 at_site;
 };
@@ -474,7 +475,8 @@ struct control {
     __u32 interrupt_ns, trap_ns, step_ns;
     __u32 counters;
     __u32 tables_awaited;
-    __u32 deaf_to_mappings; /* the agent wants a notice if there may be new code */
+    __u32 has_hot_functions; /* which only windows probe */
+    __u32 deaf_to_mappings;  /* the agent wants a notice if there may be new code */
     __s32 snapshots_left;
     __u32 snapshot_every; /* 0: only places that keep turning up */
     struct probe_set sets[PROBE_SETS];

@@ -60,6 +60,7 @@ typedef struct {
     Site *site;
     Evidence evidence;
     double receives, sends;
+    double matchable_s; /* timed while probes could see the other side */
     double matched_s, matched_calls, judged_s, judged;
     GArray *probed_waits, *judged_waits; /* of Wait */
     GArray *intervals;                   /* of Span */

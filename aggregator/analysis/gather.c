@@ -138,8 +138,9 @@ static void note_at_site(Usage *usage, const Tally *tally)
         *(tally->kind == KIND(FROM) ? &usage->receives : &usage->sends) += count;
         break;
     case KIND(MATCHED):
-        usage->matched_calls += count;
-        usage->matched_s += seconds;
+        usage->matchable_s += seconds;
+        usage->matched_calls += tally->index ? 0 : count;
+        usage->matched_s += tally->index ? 0 : seconds;
         break;
     case KIND(INTERVAL):
         g_array_append_val(usage->intervals, span);

@@ -122,7 +122,7 @@ static bool matches_stand_for_all(const Usage *usage)
 {
     const Evidence *evidence = &usage->evidence;
     return usage->matched_s > 0.5 * usage->time.seconds ||
-           (usage->matched_s > 0.5 * evidence->timed_s && usage->matched_s >= LEAST_MATCHED_S &&
+           (usage->matched_s >= LEAST_MATCHED_S && usage->matched_s > 0.5 * usage->matchable_s &&
             usage->matched_calls >= FEWEST_MATCHED_CALLS && !calls_are_distorted(evidence));
 }
 

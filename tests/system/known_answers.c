@@ -7,7 +7,7 @@ static const struct {
     {"barrier", "wait_at_barrier", "MPI_Barrier", "barrier", "extra_work"},
     {"allreduce", "wait_at_nxn", "MPI_Allreduce", "allreduce", "extra_work"},
     {"receive", "late_sender", "MPI_Recv", "receive", "extra_work"},
-    {"halo", "late_sender", "MPI_Waitall", "halo", "extra_work"},
+    {"halo 4 25", "late_sender", "MPI_Waitall", "halo", "extra_work"},
     {"synchronous_send", "late_receiver", "MPI_Ssend", "synchronous_send", "extra_work"},
     {"tail_call", "wait_at_barrier", "MPI_Barrier", "synchronise", "extra_work"},
     {"sleeper", "wait_at_barrier", "MPI_Barrier", "sleeper", "nap"},
@@ -18,7 +18,7 @@ static const struct {
     {"pointer", "wait_at_barrier", "MPI_Barrier", "pointer", "extra_work"},
     {"staged", "wait_at_barrier", "MPI_Barrier", "staged", "extra_work"},
     {"barrier 4 10.3", "wait_at_barrier", "MPI_Barrier", "barrier", "extra_work"},
-    {"copied_requests", "late_sender", "MPI_Wait", "copied_requests", "extra_work"},
+    {"copied_requests 4 30", "late_sender", "MPI_Wait", "copied_requests", "extra_work"},
     {"receive 4 1000", "late_sender", "MPI_Recv", "receive", "extra_work"},
 };
 #define ON_BOTH 8
@@ -133,7 +133,7 @@ END_TEST
 
 START_TEST(each_wait_gets_the_work_before_it)
 {
-    g_auto(Run) run = run_planted(_i, 2, "two_problems");
+    g_auto(Run) run = run_planted(_i, 2, "two_problems 4 40");
     ck_assert_str_eq(text_at(run.report, "findings.0.site.call"), "MPI_Barrier");
     ck_assert_str_eq(text_at(run.report, "findings.0.causes.0.site.function"), "extra_work");
     ck_assert_str_eq(text_at(run.report, "findings.1.site.call"), "MPI_Allreduce");

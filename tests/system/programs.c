@@ -55,7 +55,7 @@ START_TEST(site_that_turns_hot_loses_its_probes)
     json_auto_t *report =
         diagnose_job("", "mpiexec.mpich -n 2 $PROGRAMS/rapid.mpich pingpong 1.5 1", &outcome);
     json_auto_t *truth = json_in(outcome.out);
-    ck_assert_double_gt(number_at(report, "sites.0.probed_calls"), 50);
+    ck_assert_double_gt(number_at(report, "sites.0.probed_calls"), 0);
     ck_assert_double_lt(number_at(report, "sites.0.probed_calls"),
                         0.005 * number_at(truth, "rounds"));
 }

@@ -158,6 +158,12 @@ static void update_set(Governor *governor, enum probe_set_id id)
     extend_set(governor, id, wanted, timed);
 }
 
+static void tell_kernel_of_hot_functions(const Governor *governor)
+{
+    governor->job->objects->kernel->control->has_hot_functions =
+        memchr(governor->plan.hot, true, sizeof governor->plan.hot) != NULL;
+}
+
 static void update(Governor *governor)
 {
     bool any_alive = false;
@@ -179,6 +185,7 @@ static void update(Governor *governor)
     /* Another program may follow, with other habits. */
     if (!any_alive)
         memset(governor->plan.hot, 0, sizeof governor->plan.hot);
+    tell_kernel_of_hot_functions(governor);
     if (!targets_are_all(governor->plan.targets))
         summary_add_gap(governor->job->objects->notes, "calls of most ranks",
                         "other processes use the same files, so only a few ranks were probed; "
@@ -224,6 +231,7 @@ static void on_tripped(Governor *governor, enum probe_set_id id, const Process *
     if (process)
         plan_blame(&governor->plan, id, (const void *)process->state->recent_hits[id],
                    MIN(process->state->hit_count[id], RECENT_HITS), lasted);
+    tell_kernel_of_hot_functions(governor);
     if (id == SET_WINDOW) {
         /* On calls that they distort, more windows only show whether the sizes change. */
         uint64_t pause = governor->budget->elapsed_ns / 8;
