@@ -103,7 +103,8 @@ VERIFIED_ONCE int message_match(struct rank *rank, const struct message *own)
     match->to = rank->inbox_head;
     if (match->to - rank->inbox_tail > INBOX_SIZE) {
         rank->inbox_tail = match->to - INBOX_SIZE;
-        if (match->left_ns && own->half == HALF_RECEIVE)
+        if (match->left_ns && own->half == HALF_RECEIVE && all_calls_are_probed() &&
+            inbox_at(rank, rank->inbox_tail)->posted_ns >= rank->in_step_ns)
             count_event(COUNT_LOST_MESSAGES);
     }
     match->from = rank->inbox_tail;
