@@ -119,6 +119,9 @@ START_TEST(netpipe_agrees_with_its_timers)
 }
 END_TEST
 
+/* The tool misses part of its own time, and aligned ticks overstate MPI: see docs/figures.md. */
+#define FINE_GRAIN_BIAS 0.05
+
 /* Its own timers cover only the solver, so a PMPI tool gives the time in MPI beside them. */
 START_TEST(scalapack_agrees_with_its_timers)
 {
@@ -135,10 +138,11 @@ START_TEST(scalapack_agrees_with_its_timers)
     g_auto(Outcome) own = shell("awk '/^WALL/ {s += $9 + $10} END {print s}' table");
     ck_assert_double_gt(g_ascii_strtod(own.out, NULL), 0);
     ck_assert_double_lt(g_ascii_strtod(own.out, NULL), elapsed_s);
+    double samples = number_at(report, "sampling.samples") / 2;
     json_auto_t *timer = json_in(outcome.err);
     if (_i % 2 == 0)
         compare("share of rank 0 in MPI", number_at(report, "ranks.0.mpi_s") / elapsed_s,
-                number_at(timer, "mpi_s") / elapsed_s, 0.06);
+                number_at(timer, "mpi_s") / elapsed_s, FINE_GRAIN_BIAS + 3 * sqrt(0.25 / samples));
 }
 END_TEST
 
