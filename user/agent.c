@@ -166,7 +166,8 @@ static gboolean on_step(gpointer data)
                                       agent->kernel->control->snapshot_every ||
                                       now_ns() - agent->new_code_ns < NS_PER_S);
     bool reports = now_ns() - MAX(agent->busy_since_ns, agent->reported_ns) >= FIRST_REPORT_NS;
-    if (reports || agent->collector.phases.count >= FEWEST_PHASES)
+    if (reports || agent->collector.phases.count >= FEWEST_PHASES ||
+        agent->kernel->control->has_hot_functions)
         retune_ticks(agent);
     if (reports)
         report(agent);

@@ -119,8 +119,8 @@ START_TEST(netpipe_agrees_with_its_timers)
 }
 END_TEST
 
-/* The tool misses part of its own time, and aligned ticks overstate MPI: see docs/figures.md. */
-#define FINE_GRAIN_BIAS 0.05
+/* The tool misses part of its own time, which apa counts as MPI. */
+#define TOOL_SHARE 0.03
 
 /* Its own timers cover only the solver, so a PMPI tool gives the time in MPI beside them. */
 START_TEST(scalapack_agrees_with_its_timers)
@@ -142,7 +142,7 @@ START_TEST(scalapack_agrees_with_its_timers)
     json_auto_t *timer = json_in(outcome.err);
     if (_i % 2 == 0)
         compare("share of rank 0 in MPI", number_at(report, "ranks.0.mpi_s") / elapsed_s,
-                number_at(timer, "mpi_s") / elapsed_s, FINE_GRAIN_BIAS + 3 * sqrt(0.25 / samples));
+                number_at(timer, "mpi_s") / elapsed_s, TOOL_SHARE + 3 * sqrt(0.25 / samples));
 }
 END_TEST
 

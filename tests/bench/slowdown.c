@@ -29,7 +29,7 @@ static const Tool tools[] = {
     {"TALP", "", "env DLB_ARGS=--talp LD_PRELOAD=$PEER_TALP", "grep -q 'POP Metrics' said",
      "PEER_TALP"},
     {"Caliper", "",
-     "env CALI_CONFIG=mpi-report LD_PRELOAD=$PEER_CALIPER:$PROGRAMS/start_caliper.so",
+     "env CALI_CONFIG=mpi-report LD_PRELOAD=$PROGRAMS/start_caliper.so:$PEER_CALIPER",
      "grep -q 'Time (avg)' said", "PEER_CALIPER"},
 };
 

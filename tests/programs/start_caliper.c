@@ -1,4 +1,4 @@
-/* Preloaded beside Caliper, which starts only when something calls it. */
+/* Caliper starts only when called. Preloaded before it, this runs after its constructors. */
 #include <dlfcn.h>
 #include <stddef.h>
 

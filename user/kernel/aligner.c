@@ -20,7 +20,7 @@ struct Aligner {
     GPtrArray *hands;
     GMutex lock;
     GCond changed;
-    uint64_t instant_ns, period_ns;
+    uint64_t instant_ns, period_ns, stagger_ns;
     bool done;
 };
 
@@ -49,11 +49,12 @@ static gpointer run_hand(gpointer data)
             g_cond_wait(&aligner->changed, &aligner->lock);
         bool done = aligner->done;
         uint64_t period_ns = aligner->period_ns;
+        uint64_t offset_ns = hand->cpu % 2 * aligner->stagger_ns;
         instant_ns = aligner->instant_ns;
         g_mutex_unlock(&aligner->lock);
         if (done)
             return NULL;
-        restart_at(hand, instant_ns, period_ns);
+        restart_at(hand, instant_ns + offset_ns, period_ns);
         __atomic_store_n(&hand->cpu_ns, clock_ns(CLOCK_THREAD_CPUTIME_ID), __ATOMIC_RELAXED);
     }
 }
@@ -79,19 +80,20 @@ void aligner_add(Aligner *aligner, int cpu, int tick_fd)
     g_ptr_array_add(aligner->hands, hand);
 }
 
-static void tell_hands(Aligner *aligner, uint64_t period_ns, bool done)
+static void tell_hands(Aligner *aligner, uint64_t period_ns, uint64_t stagger_ns, bool done)
 {
     g_mutex_lock(&aligner->lock);
     aligner->instant_ns = now_ns() + LEAD_NS;
     aligner->period_ns = period_ns;
+    aligner->stagger_ns = stagger_ns;
     aligner->done = done;
     g_mutex_unlock(&aligner->lock);
     g_cond_broadcast(&aligner->changed);
 }
 
-void aligner_restart(Aligner *aligner, uint64_t period_ns)
+void aligner_restart(Aligner *aligner, uint64_t period_ns, uint64_t stagger_ns)
 {
-    tell_hands(aligner, period_ns, false);
+    tell_hands(aligner, period_ns, stagger_ns, false);
 }
 
 uint64_t aligner_parallel_ns(const Aligner *aligner)
@@ -107,7 +109,7 @@ uint64_t aligner_parallel_ns(const Aligner *aligner)
 
 void aligner_free(Aligner *aligner)
 {
-    tell_hands(aligner, 0, true);
+    tell_hands(aligner, 0, 0, true);
     g_ptr_array_unref(aligner->hands);
     g_free(aligner);
 }

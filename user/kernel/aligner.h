@@ -13,7 +13,9 @@ Aligner *aligner_new(void);
 void aligner_free(Aligner *aligner);
 
 void aligner_add(Aligner *aligner, int cpu, int tick_fd);
-void aligner_restart(Aligner *aligner, uint64_t period_ns);
+
+/* CPUs with odd numbers follow the others by `stagger_ns`. */
+void aligner_restart(Aligner *aligner, uint64_t period_ns, uint64_t stagger_ns);
 
 /* The CPU time that its threads spent side by side with the busiest, which delays no one more. */
 uint64_t aligner_parallel_ns(const Aligner *aligner);

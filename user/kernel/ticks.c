@@ -12,6 +12,12 @@
 #define RING_PAGES 32
 #define STACK_BYTES (16 << 10)
 
+/*
+ * A tick that comes a little early holds its rank up, and a partner that needs it within
+ * microseconds is then sampled waiting. Such ranks get their ticks well apart.
+ */
+#define STAGGER_NS (200 * NS_PER_US)
+
 /* Any process's mappings wake the agent, so after each reading it looks away for a while. */
 #define REST_AFTER_OWN_MS 2
 #define REST_MS 10
@@ -174,7 +180,8 @@ Ticks *ticks_new(Kernel *kernel, TickHandlers handlers, GError **error)
 void ticks_restart(Ticks *ticks, uint64_t period_ns, uint64_t phase_ns)
 {
     ticks->kernel->control->period_ns = period_choose(period_ns, phase_ns, ticks->restarts++);
-    aligner_restart(ticks->aligner, ticks->kernel->control->period_ns);
+    aligner_restart(ticks->aligner, ticks->kernel->control->period_ns,
+                    ticks->kernel->control->has_hot_functions ? STAGGER_NS : 0);
 }
 
 void ticks_set_alert(Ticks *ticks, bool alert)

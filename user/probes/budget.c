@@ -26,9 +26,9 @@
 #define LOOSE_COUPLING 1.1
 #define TIGHT_COUPLING 2.0
 
-static double tick_coupling(const Budget *budget)
+static double tick_coupling(const Budget *budget, bool staggered)
 {
-    return (1 + budget->coupling) / 2;
+    return staggered ? budget->coupling : (1 + budget->coupling) / 2;
 }
 
 Budget budget_new(double share, uint64_t interrupt_ns)
@@ -108,7 +108,9 @@ void budget_settle(Budget *budget, Job *job, uint64_t own_cpu_ns, Summary *notes
     double elapsed = (double)(growth.until_ns - growth.from_ns);
     double coupling = MIN(TIGHT_COUPLING, LOOSE_COUPLING + 2 * (double)growth.least_mpi / elapsed);
     follow(&budget->coupling, coupling, elapsed);
-    uint64_t ticks = job_loss(&growth, COST_TICKS, tick_coupling(budget));
+    uint64_t ticks =
+        job_loss(&growth, COST_TICKS,
+                 tick_coupling(budget, job->objects->kernel->control->has_hot_functions));
     uint64_t switches = job_loss(&growth, COST_SWITCHES, coupling);
     charge(budget, WIRE__COST__TICKS, ticks, notes);
     charge(budget, WIRE__COST__SWITCHES, switches, notes);
