@@ -38,7 +38,7 @@ SOURCES := $(shell find kb aggregator user tools -name '*.c')
 MAINS := user/main.c $(filter tools/apa/%,$(SOURCES))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIBRARY := $(BUILD)/libapa.a
-KNOWLEDGE := $(patsubst %,$(BUILD)/share/apa/%,$(shell find kb -name '*.yaml'))
+KNOWLEDGE := $(patsubst %,$(BUILD)/share/apa/%,$(shell find kb -name '*.yaml' -o -name '*.json'))
 PROGRAMS := $(BUILD)/bin/apa $(BUILD)/bin/apa-agent
 
 all: $(PROGRAMS) $(KNOWLEDGE)
@@ -56,7 +56,7 @@ $(BUILD)/obj/%.o: %.c Makefile | $(GENERATED) $(PERF_BUILT)
 	@mkdir -p $(@D); echo "CC   $<"
 	@$(CC) $(INCLUDES) $(WARNINGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
-$(BUILD)/share/apa/%.yaml: %.yaml
+$(BUILD)/share/apa/kb/%: kb/%
 	@install -D -m 644 $< $@
 
 $(GEN)/%.pb-c.c $(GEN)/%.pb-c.h: %.proto

@@ -5,7 +5,10 @@
 #ifndef APA_BPF_DELAYS_H
 #define APA_BPF_DELAYS_H
 
-#include "bpf/messages.h"
+#include "bpf/deeds.h"
+
+/* A wait of less than this share of the time that led up to it would add only noise. */
+#define EXPLAINED_FROM_ONE_IN 50
 
 static __always_inline struct moment *moment_at(struct rank *rank, __u64 position)
 {
@@ -18,8 +21,8 @@ static __always_inline void past_add(struct rank *rank, const struct place *plac
 {
     if (state == CPU_PREEMPTED)
         return;
-    *moment_at(rank, rank->past_count) = (struct moment){
-        place->code, now, ns / 1000, place->call != CALL_NONE, state == CPU_BLOCKED};
+    *moment_at(rank, rank->past_count) =
+        (struct moment){place->code, now, ns / 1000, place->call, state == CPU_BLOCKED};
     IN_ORDER();
     rank->past_count++;
 }
@@ -38,23 +41,19 @@ static __always_inline void note_in_step(struct rank *rank, __s32 peer, __u64 wh
         *in_step_with(other, rank->rank) = when;
 }
 
-struct past_loop {
-    struct rank *waiter, *owner;
-};
-
-static __always_inline const struct moment *recent_moment(struct past_loop *loop, __u32 index)
+static __always_inline const struct moment *recent_moment(struct rank_loop *loop, __u32 index)
 {
-    return moment_at(loop->owner, loop->owner->past_count - 1 - index);
+    return moment_at(loop->other, loop->other->past_count - 1 - index);
 }
 
 /* While the waiter was in another call, the late rank's work delayed that one. */
-static long find_other_calls(__u32 index, struct past_loop *loop)
+static long find_other_calls(__u32 index, struct rank_loop *loop)
 {
-    struct stretch *stretch = &loop->waiter->stretch;
+    struct stretch *stretch = &loop->rank->stretch;
     const struct moment *moment = recent_moment(loop, index);
     if (moment->ns <= stretch->from_ns)
         return 1;
-    if (moment->in_mpi && moment->ns < loop->waiter->open.entered_ns) {
+    if (moment->call && moment->ns < loop->rank->open.entered_ns) {
         stretch->elsewhere_from_ns =
             moment->ns - later(moment->us * 1000ULL * moment->blocked, control.period_ns / 2);
         stretch->elsewhere_to_ns =
@@ -63,20 +62,20 @@ static long find_other_calls(__u32 index, struct past_loop *loop)
     return 0;
 }
 
-static long tally_work(__u32 index, struct past_loop *loop)
+static long tally_work(__u32 index, struct rank_loop *loop)
 {
-    const struct stretch *stretch = &loop->waiter->stretch;
+    const struct stretch *stretch = &loop->rank->stretch;
     const struct moment *moment = recent_moment(loop, index);
     if (moment->ns <= stretch->from_ns)
         return 1;
-    if (moment->in_mpi || !moment->code || moment->ns > stretch->to_ns ||
+    bool is_waiter = loop->other->slot == loop->rank->slot;
+    if ((moment->call && is_waiter) || !moment->code || moment->ns > stretch->to_ns ||
         (moment->ns > stretch->elsewhere_from_ns && moment->ns < stretch->elsewhere_to_ns))
         return 0;
-    struct tally_key key = {moment->code, stretch->culprit, stretch->label | moment->blocked,
-                            TALLY_DELAY};
     __u64 ns = moment->us * 1000ULL;
-    bool is_waiter = loop->owner->slot == loop->waiter->slot;
-    tally_add(&key, is_waiter ? 0 : ns, is_waiter ? ns : 0);
+    tally_via(stretch->culprit, TALLY_DELAY, &(struct place){moment->code, moment->call},
+              &loop->rank->open.place, stretch->part << 1 | moment->blocked, is_waiter ? 0 : ns,
+              is_waiter ? ns : 0);
     return 0;
 }
 
@@ -85,27 +84,25 @@ static __always_inline bool remembers(struct rank *rank, __u64 since)
     return moment_at(rank, rank->past_count)->ns <= since;
 }
 
-/* The open call waited for `culprit` until `arrived`. `kind` is the tally of that wait. */
-VERIFIED_ONCE int delay_explain(struct rank *rank, __u32 kind, __s32 culprit, __u64 arrived)
+/* The open call waited for this arrival. */
+VERIFIED_ONCE int delay_explain(struct rank *rank, const struct arrival *arrival)
 {
-    if (!rank)
+    if (!rank || !arrival)
         return 0;
-    const struct place *site = &rank->open.place;
-    struct rank *late = rank_of_peer(rank, culprit);
-    __u64 from = later(rank->met_ns, *in_step_with(rank, culprit));
+    struct rank *late = rank_of_peer(rank, arrival->rank);
+    __u64 from = later(rank->met_ns, *in_step_with(rank, arrival->rank));
+    __u64 waited = arrival->ns - rank->open.ready_ns;
     if (!late || !all_calls_are_probed() || from < rank->in_step_ns || !remembers(rank, from) ||
-        !remembers(late, from))
+        !remembers(late, from) || from + waited * EXPLAINED_FROM_ONE_IN < arrival->ns)
         return 0;
-    __u32 hash = (__u32)((site->code + site->call) * 0x9e3779b97f4a7c15ULL >> 35);
-    rank->stretch = (struct stretch){from, arrived, .culprit = culprit,
-                                     .label = hash << 3 | (kind - TALLY_LATE_SEND) << 1};
-    struct past_loop loop = {rank, rank};
+    rank->stretch =
+        (struct stretch){from, arrival->ns, .culprit = arrival->rank, .part = arrival->part};
+    struct rank_loop loop = {rank, rank};
     bpf_loop(PAST_MOMENTS, find_other_calls, &loop, 0);
     bpf_loop(PAST_MOMENTS, tally_work, &loop, 0);
-    loop.owner = late;
+    loop.other = late;
     bpf_loop(PAST_MOMENTS, tally_work, &loop, 0);
-    struct tally_key key = {site->code, culprit, rank->stretch.label, TALLY_DELAYED, site->call};
-    tally_add(&key, 1, arrived - rank->open.entered_ns);
+    tally(late, TALLY_DELAYED, &rank->open.place, arrival->part, waited);
     return 0;
 }
 

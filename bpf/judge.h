@@ -5,9 +5,9 @@
 #ifndef APA_BPF_JUDGE_H
 #define APA_BPF_JUDGE_H
 
-#include "bpf/phases.h"
+#include "bpf/sites.h"
 
-#define CALL_BLOCKS (CALL_SENDS | CALL_RECEIVES | CALL_COMPLETES | CALL_MEETS)
+#define CALL_BLOCKS (CALL_SENDS | CALL_RECEIVES | CALL_COMPLETES | CALL_JOINS | CALL_POLLS)
 
 static __always_inline bool same_tick(__u64 a, __u64 b)
 {
@@ -46,7 +46,9 @@ VERIFIED_ONCE int judge_sample(const struct rank *rank, const struct tick_record
     if (!site || !(flags & CALL_BLOCKS) || flags & CALL_STARTS)
         return 0;
     const struct world *world = world_of(rank);
-    __s32 partner = world->size == 2 ? 1 - rank->rank : site->partner, culprit = -1;
+    __s32 partner = flags & CALL_POLLS ? rank->awaited : site->partner, culprit = -1;
+    if (world->size == 2)
+        partner = 1 - rank->rank;
     if (partner == PEER_WORLD) {
         if (same_tick(world->absent[0].ns, tick->ns))
             culprit = (__s32)world->absent[0].rank;

@@ -24,4 +24,14 @@ struct task_struct {
 
 #define IN_ORDER() asm volatile("" ::: "memory")
 
+static __always_inline __u64 later(__u64 a, __u64 b)
+{
+    return a > b ? a : b;
+}
+
+static __always_inline __u64 earlier(__u64 a, __u64 b)
+{
+    return a < b ? a : b;
+}
+
 #endif

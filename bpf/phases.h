@@ -1,41 +1,8 @@
-/* Phases, and the intervals in which a call site takes more of them than the knowledge allows. */
+/* A rank's phases: from one pass of its marker to the next, or slices of time. */
 #ifndef APA_BPF_PHASES_H
 #define APA_BPF_PHASES_H
 
-#include "bpf/ranks.h"
-
-/* Samples catch a site now and then, so its intervals must bridge longer gaps. */
-#define SAMPLED_GAP_FACTOR 4
-
-static __always_inline struct site *site_find(__u32 serial, const struct place *place)
-{
-    struct site_key key = {place->code, serial, place->call};
-    return bpf_map_lookup_elem(&sites, &key);
-}
-
-VERIFIED_ONCE int site_create(__u32 serial, const struct place *place)
-{
-    static const struct site fresh = {.partner = PEER_UNKNOWN};
-    if (!place)
-        return 0;
-    struct site_key key = {place->code, serial, place->call};
-    bpf_map_update_elem(&sites, &key, &fresh, BPF_NOEXIST);
-    return 0;
-}
-
-static __always_inline struct site *site_get(__u32 serial, const struct place *place)
-{
-    struct site *site = site_find(serial, place);
-    if (site)
-        return site;
-    site_create(serial, place);
-    return site_find(serial, place);
-}
-
-static __always_inline bool same_place(const struct place *a, const struct place *b)
-{
-    return a->code == b->code && a->call == b->call;
-}
+#include "bpf/sites.h"
 
 /* `ns`, less what probes have cost the rank since their total was `mark`. */
 static __always_inline __u64 without_probes(const struct rank *rank, __u64 ns, __u64 mark)
@@ -92,48 +59,31 @@ static __always_inline void phase_pass_marker(struct rank *rank, struct site *si
     phase_open(rank, boundary);
 }
 
+/* The user has named a function, and each entry into it begins a phase. */
+static __always_inline void phase_pass_function(struct rank *rank, code_t code, __u64 now)
+{
+    rank->marker = (struct place){code};
+    rank->marker_unprobed = false;
+    if (rank->function_passes++) {
+        phase_extend_span(rank, now);
+        phase_close(rank, &rank->marker, now);
+    }
+    rank->span_until_ns = now;
+    phase_open(rank, now);
+}
+
 static __always_inline void phase_tick(struct rank *rank, __u64 now)
 {
     const struct place slice = {0};
-    if (rank->marker.call) {
-        if ((rank->marker_unprobed || control.sets[SET_STEADY].tripped_ns) && rank->span_until_ns)
+    if (rank->marker.code) {
+        if (rank->marker.call && rank->span_until_ns &&
+            (rank->marker_unprobed || control.sets[SET_STEADY].tripped_ns))
             phase_extend_span(rank, now);
     } else if (now - rank->phase_began_ns >= control.slice_ns) {
         if (rank->phase_began_ns)
             phase_close(rank, &slice, now);
         phase_open(rank, now);
     }
-}
-
-/*
- * Adds MPI time that ends `now` to the site's sum for this phase. Once that passes the threshold
- * the phase joins the site's interval, or starts one. An interval is a tally named by its start.
- */
-VERIFIED_ONCE int phase_charge(struct rank *rank, const struct place *place, __u64 now, __u64 ns,
-                               int sampled)
-{
-    if (!rank || !place)
-        return 0;
-    struct site *site = site_find(rank->serial, place);
-    if (!site)
-        return 0;
-    __u64 phase = rank->phase_length_ns ? rank->phase_length_ns : control.slice_ns;
-    rank->phase_mpi_ns += ns;
-    if (site->phase_began_ns != rank->phase_began_ns) {
-        site->phase_began_ns = rank->phase_began_ns;
-        site->phase_ns = 0;
-    }
-    site->phase_ns += ns;
-    if (site->phase_ns < phase / 1000 * control.threshold_ppm / 1000)
-        return 0;
-    __u64 began = now - ns;
-    __u64 gap = control.merge_gap_ns * (sampled ? SAMPLED_GAP_FACTOR : 1) + 2 * phase;
-    if (began > site->interval_ended_ns + gap)
-        site->interval_began_ns = site->interval_ended_ns = began;
-    __u32 start_ms = (site->interval_began_ns - control.origin_ns) / 1000000;
-    tally_many(rank, TALLY_INTERVAL, place, start_ms, now - site->interval_ended_ns, ns);
-    site->interval_ended_ns = now;
-    return 0;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #define APA_BPF_PROBES_H
 
 #include "bpf/calls.h"
+#include "bpf/constructors.h"
 
 /* How far the probe that times a call's return may lie behind it. */
 #define RETURN_PROBE_REACH 128
@@ -24,8 +25,7 @@ static __always_inline bool find_caller(struct rank *rank, __u8 call)
     return true;
 }
 
-VERIFIED_ONCE int probe_entry(struct rank *rank, const struct arguments *arguments, __u64 bits,
-                              __u64 now)
+VERIFIED_ONCE int probe_entry(struct rank *rank, __u64 bits, __u64 now)
 {
     if (!rank)
         return 0;
@@ -44,11 +44,14 @@ VERIFIED_ONCE int probe_entry(struct rank *rank, const struct arguments *argumen
     /* One instruction can end a call and start the next, and its probes run in any order. */
     bool adjacent = at_site && place->code - open->place.code - 1 < RETURN_PROBE_REACH &&
                     open->entered_ns >= set_of(open->set)->opened_ns;
-    call_close(rank, adjacent ? now : 0);
+    if (adjacent)
+        call_close(rank, now);
+    else
+        call_abandon(rank);
     if (rank->in_step_ns <= control.probes_changed_ns)
         rank->in_step_ns = now;
-    *open = (struct open_call){*place, now, .set = cookie.set, .at_site = at_site};
-    call_take_part(rank, arguments);
+    *open = (struct open_call){*place, now, now, .set = cookie.set, .at_site = at_site};
+    call_take_part(rank);
     call_count(rank, probed_since);
     return 0;
 }
@@ -56,19 +59,30 @@ VERIFIED_ONCE int probe_entry(struct rank *rank, const struct arguments *argumen
 static __always_inline void probe_measure(struct rank *rank, struct pt_regs *regs,
                                           union probe_cookie cookie, __u64 now)
 {
-    if (cookie.kind == PROBE_RETURN) {
-        const struct open_call *open = &rank->open;
-        if (open->place.code == CODE(cookie.site_object, cookie.site_offset))
-            call_close(rank, open->entered_ns >= set_of(open->set)->opened_ns ? now : 0);
-        return;
+    const struct open_call *open = &rank->open;
+    code_t site = CODE(cookie.site_object, cookie.site_offset);
+    if (cookie.kind == PROBE_PHASE) {
+        phase_pass_function(rank, site, now);
+    } else if (cookie.kind == PROBE_RETURN || cookie.kind == PROBE_MADE) {
+        if (cookie.kind == PROBE_MADE)
+            construction_finish(rank, cookie.call);
+        if (cookie.kind == PROBE_MADE ? open->place.call != cookie.call : open->place.code != site)
+            return;
+        if (open->entered_ns >= set_of(open->set)->opened_ns)
+            call_close(rank, now);
+        else
+            call_abandon(rank);
+    } else {
+        arguments_of(&rank->arguments, regs, cookie.call, cookie.kind == PROBE_FUNCTION);
+        if (cookie.kind == PROBE_FUNCTION) {
+            frame_of_caller(&rank->walk.leaf, regs);
+            construction_begin(rank, now);
+        }
+        if (!(flags_of(cookie.call) & CALL_LOCAL))
+            probe_entry(rank, cookie.bits, now);
+        if (flags_of(cookie.call) & CALL_ENDS)
+            rank_end(rank, now);
     }
-    struct arguments arguments;
-    arguments_of(&arguments, regs, cookie.kind == PROBE_FUNCTION);
-    if (cookie.kind == PROBE_FUNCTION)
-        frame_of_caller(&rank->walk.leaf, regs);
-    probe_entry(rank, &arguments, cookie.bits, now);
-    if (flags_of(cookie.call) & CALL_ENDS)
-        rank_end(rank, now);
 }
 
 /* A leaky bucket: each hit pushes the moment by which the rank has earned its cost back. */
@@ -102,7 +116,7 @@ VERIFIED_ONCE int probe_meter(struct rank *rank, __u64 bits, __u64 hit_ns)
 static __always_inline void probe_outsider(union probe_cookie cookie, bool member, __u64 now)
 {
     struct probe_set *set = set_of(cookie.set);
-    if (set->tripped_ns || (member && cookie.set == SET_LIFETIME))
+    if (set->tripped_ns || (member && cookie.set != SET_STEADY && cookie.set != SET_WINDOW))
         return;
     set->tripped_ns = now;
     notify(member ? NOTICE_FORKED : NOTICE_OUTSIDER, 0, 0, cookie.set);
@@ -129,10 +143,12 @@ int on_probe(struct pt_regs *regs)
         rank->thread = task->pid;
         rank_begin(rank, now);
     } else if (current && now >= set->opened_ns && !rank->ended_ns) {
-        if (!rank->began_ns && !rank->initialising && cookie.kind != PROBE_RETURN)
+        if (!rank->began_ns && !rank->initialising && cookie.kind <= PROBE_SITE)
             rank_begin(rank, now);
         if (first && rank->began_ns && is_mpi_thread(rank, task))
             probe_measure(rank, regs, cookie, now);
+        else if (calls[cookie.call].position[ARG_FREED])
+            rank->handles_since_ns = now;
     }
     probe_meter(rank, cookie.bits, now);
     rank_leave(rank);

@@ -4,6 +4,11 @@
 
 #include "bpf/tally.h"
 
+/* What bpf_loop() hands to a function: the rank at work, and one that it looks into. */
+struct rank_loop {
+    struct rank *rank, *other;
+};
+
 static __always_inline struct member *member_of(struct task_struct *task)
 {
     return bpf_task_storage_get(&members, task->group_leader, NULL, 0);
@@ -29,6 +34,19 @@ static __always_inline struct world *world_of(const struct rank *rank)
     __u32 index = rank->world;
     OPAQUE(index);
     return &worlds[index % MAX_WORLDS];
+}
+
+static __always_inline struct probe_set *set_of(__u64 index)
+{
+    OPAQUE(index);
+    return index < PROBE_SETS ? &control.sets[index] : &control.sets[0];
+}
+
+/* If not, ranks exchange messages and fall into step without the kernel knowing. */
+static __always_inline bool all_calls_are_probed(void)
+{
+    const struct probe_set *window = &control.sets[SET_WINDOW];
+    return !control.has_hot_functions || (window->opened_ns && !window->tripped_ns);
 }
 
 static __always_inline __u32 flags_of(__u8 call)
@@ -71,6 +89,7 @@ static __always_inline void rank_begin(struct rank *rank, __u64 when)
 {
     rank->began_ns = rank->accounted_ns = rank->phase_began_ns = when;
     rank->initialising = 0;
+    rank->awaited = PEER_UNKNOWN;
     notify(NOTICE_BEGAN, rank->serial, 0, 0);
 }
 

@@ -17,6 +17,9 @@
 #define RECENT_HITS 64
 #define PAST_MOMENTS 128
 #define STEP_PEERS 32
+#define PAST_DEEDS 32
+#define MAX_DIMENSIONS 6
+#define REGISTER_ARGUMENTS 6
 
 /* An instruction, the same in every process: its object above, its file offset below. */
 typedef __u64 code_t;
@@ -134,28 +137,82 @@ enum call_flag {
     CALL_STARTS = 1 << 3,    /* returns a request at once */
     CALL_COMPLETES = 1 << 4, /* waits for requests */
     CALL_ANY = 1 << 5,       /* ... but only for the first of them */
-    CALL_MEETS = 1 << 6,     /* no member leaves before the last has come */
-    CALL_LOCAL = 1 << 7,
-    CALL_BEGINS = 1 << 8,
-    CALL_ENDS = 1 << 9,
+    CALL_JOINS = 1 << 6,     /* a collective, or a synchronisation of a window */
+    CALL_MEETS = 1 << 7,     /* ... that no member leaves before the last has come */
+    CALL_LOCAL = 1 << 8,
+    CALL_BEGINS = 1 << 9,
+    CALL_ENDS = 1 << 10,
+    CALL_POLLS = 1 << 11,
+    CALL_RESTARTS = 1 << 12, /* starts persistent requests */
 };
 
+/* These two are in the order of kb/engine/api.h, which tells what each means. */
 enum call_argument {
     ARG_COMM,
     ARG_COUNT,
     ARG_TYPE,
     ARG_PEER,
     ARG_TAG,
-    ARG_SOURCE, /* the receiving half of a call that also sends */
+    ARG_SOURCE,
     ARG_SOURCE_TAG,
     ARG_REQUESTS,
     ARG_REQUEST_COUNT,
+    ARG_ROOT_COUNT,
+    ARG_ROOT_TYPE,
+    ARG_MADE,
+    ARG_FREED,
+    ARG_GROUP,
+    ARG_COLOR,
+    ARG_KEY,
+    ARG_SHARING,
+    ARG_LIST,
+    ARG_BLOCK,
+    ARG_TYPES,
     ARGUMENTS
 };
 
+enum making {
+    MAKES_NOTHING,
+    MAKES_COPY,
+    MAKES_SPLIT,
+    MAKES_GRID,
+    MAKES_SUBGRID,
+    MAKES_SUBSET,
+    MAKES_REST,
+    MAKES_TYPE,
+    MAKES_BOX,
+    MAKES_REQUEST,
+};
+
+/* What a rank waits for. */
+enum wait_part {
+    LATE_SEND,
+    LATE_RECEIVE,
+    LATE_ARRIVAL,
+    LATE_BARRIER,
+    LATE_ROOT,
+    LATE_INPUT,
+    LATE_PREFIX,
+    LATE_WINDOW,
+    WAIT_PARTS
+};
+
+/* The index of a tally that names a part and the late rank. */
+#define CULPRIT_BITS 24
+#define WAIT_INDEX(part, culprit) ((__u32)(part) << CULPRIT_BITS | (__u32)(culprit))
+
 struct call_spec {
     __u16 flags;
+    __u8 part;  /* for a call that joins */
+    __u8 loose; /* it needs only some of the members, and which is not known */
+    __u8 makes;
     __u8 position[ARGUMENTS]; /* from 1; 0 where the call has no such argument */
+};
+
+struct arguments {
+    __u64 registers[REGISTER_ARGUMENTS];
+    __u64 stack; /* where the next is */
+    __u32 call;
 };
 
 /* How one MPI library spells its handles. */
@@ -164,6 +221,7 @@ struct abi {
     __u64 handle_mask; /* 0 for a library that the knowledge does not describe */
     __u32 handle_bytes;
     __s32 any_source;
+    __s32 shared_memory;         /* the kind of split that keeps a node together */
     __u32 size_at;               /* a type is a pointer, with its size at this offset */
     __u32 size_mask, size_match; /* or these bits mark a type whose second byte is its size */
 };
@@ -177,27 +235,58 @@ struct abi {
 
 enum half {
     HALF_SEND = 1,
-    HALF_RECEIVE
+    HALF_RECEIVE = 2,
+    HALF_JOIN = 4
 };
 
-/* One half of a message, as posted by its owner or as announced to the other side. */
+/* The members of a communicator, group or window, as one of them sees them. Copies are alike. */
+struct team {
+    __u64 id; /* 0: not known */
+    __s32 local;
+    __u32 size;
+};
+
+/* One side's part in a message or a collective, as posted by its owner or announced to the other.
+ */
 struct message {
     __u64 posted_ns; /* 0 once used */
     __u64 request;   /* the address of the request, in its owner's list */
-    __s32 peer;
+    struct team team;
+    __s32 peer; /* in the world; of a collective, its root */
     __s32 tag;
     __u32 bytes;
-    __u32 half;
+    __u8 half;
+    __u8 part, loose;
+};
+
+/* What a rank's handle stands for: a team, a type of so many bytes, or a persistent request. */
+struct handle {
+    struct message is;
+    __u64 made_ns;
+    __u16 dimensions[MAX_DIMENSIONS];
+    __u32 made_as;
+};
+
+/* A constructor between its entry and its return. */
+struct construction {
+    struct handle handle;
+    __u64 address; /* at which it will return the handle; 0 if nothing can be learnt */
+    __u64 list, types;
+    __u64 sum;
+    __u32 call, generation;
+    __s32 color, key, position;
+    __u32 count;
 };
 
 struct open_call {
     struct place place; /* no call: none is open */
     __u64 entered_ns;
+    __u64 ready_ns;   /* until when it has been found to wait */
     __u64 sampled_ns; /* weight of the samples that fell inside it */
     __u64 requests;   /* bit set over rank.requests */
-    struct message send, receive;
+    struct message send, receive, join;
     __u32 meeting; /* generation of the collective, if it joined one */
-    __u8 joined, on_world;
+    __u8 meets;
     __u8 blind;   /* it may also wait for something that no probe saw */
     __u8 any;     /* it waits for only one of its requests, and which is not known */
     __u8 guessed; /* so its requests stay open, until their addresses are used again */
@@ -205,17 +294,50 @@ struct open_call {
     __u8 at_site;
 };
 
+/* One of a rank's last probed calls, kept for the ranks that wait for it. */
+struct deed {
+    code_t code;
+    __u64 entered_ns, ready_ns, left_ns;
+    __u64 team;
+    __s32 peer, culprit;
+    __u8 call, half, part;
+};
+
+struct arrival {
+    __u64 ns;
+    __s32 rank;
+    __u32 part;
+};
+
 /* The working state and result of matching one call with its other side. */
 struct match {
     struct message want;
-    __u64 left_ns;      /* 0 where no probe saw the call return */
-    __u64 latest_ns[3]; /* by the half that the other side supplied */
-    __s32 latest_rank[3];
+    __u64 left_ns;           /* 0 where no probe saw the call return */
+    struct arrival needed;   /* the last of those without whom the call cannot end */
+    struct arrival optional; /* the last of those whom it may or may not have needed */
+    __u64 all_met_ns;        /* when the last of the whole world came, if it was all there */
     __u64 from, to;
-    __u32 found; /* inbox position + 1 */
+    __u32 found;     /* inbox position + 1 */
+    __u32 was_quick; /* a collective that needed no one, and held the rank no longer than a transfer
+                      */
     __u32 halves;
     __u32 count;
     __u64 bytes;
+};
+
+/* What a search of another rank's deeds is after, and what it has found. */
+struct inquiry {
+    __u64 from_ns, to_ns;
+    __u64 found_ns, earliest_ns, served_ns, relayed_ns, longest_ns;
+    struct place awaited, relayed_at;
+    __u8 seen, was_asked;
+};
+
+/* The rank's last wait for a message, which an earlier one may turn out to have overtaken. */
+struct last_wait {
+    struct place place;
+    __u64 from_ns, until_ns, left_ns;
+    __s32 culprit;
 };
 
 /* ---- Probes and their cost ---- */
@@ -225,6 +347,8 @@ enum probe_kind {
     PROBE_SITE,
     PROBE_RETURN,
     PROBE_BEGUN,
+    PROBE_MADE,
+    PROBE_PHASE,
     PROBE_CALIBRATION,
 };
 
@@ -232,6 +356,8 @@ enum probe_set_id {
     SET_LIFETIME,
     SET_STEADY,
     SET_WINDOW,
+    SET_HANDLES,
+    SET_PHASE,
     PROBE_SETS
 };
 
@@ -243,8 +369,8 @@ union probe_cookie {
         __u32 call : 8;
         __u32 kind : 3;
         __u32 stepped : 1;
-        __u32 set : 2;
-        __u32 generation : 6;
+        __u32 set : 3;
+        __u32 generation : 5;
     };
 };
 
@@ -277,7 +403,7 @@ struct moment {
     code_t code;
     __u64 ns;
     __u32 us;
-    __u8 in_mpi, blocked;
+    __u8 call, blocked;
 };
 
 /* The time that led up to a wait. */
@@ -285,7 +411,7 @@ struct stretch {
     __u64 from_ns, to_ns;
     __u64 elsewhere_from_ns, elsewhere_to_ns;
     __s32 culprit;
-    __u32 label;
+    __u32 part;
 };
 
 struct rank {
@@ -313,6 +439,7 @@ struct rank {
 
     __u64 phase_began_ns, phase_mpi_ns, phase_length_ns, span_until_ns;
     __u64 phase_cost_mark_ns;
+    __u64 function_passes; /* of the function that the user has named as the phase */
 
     __u64 cost_ns[COST_SOURCES];
     __u64 steady_cost_ns;
@@ -326,9 +453,20 @@ struct rank {
     struct moment past[PAST_MOMENTS];
     struct stretch stretch;
 
+    __u64 deed_count;
+    struct deed deeds[PAST_DEEDS];
+    struct inquiry inquiry;
+    struct last_wait last_wait;
+    __u64 joined_ns; /* when its last collective had all that it needed */
+
+    struct construction construction;
+    __u64 handles_since_ns; /* older handles may have been freed unseen */
+
     struct walk walk;
+    struct arguments arguments;
     struct open_call open;
     struct match match;
+    __s32 awaited;    /* the partner of the request that it started last */
     __u64 in_step_ns; /* older messages may have been received unseen */
     __u64 pending;    /* bit set over requests */
     __u64 lost_receives;
@@ -338,25 +476,14 @@ struct rank {
     struct message inbox[INBOX_SIZE];
 };
 
-struct meeting {
-    __u64 last_ns;
-    __u32 arrivals;
-    __s32 last_rank;
-};
-
-struct venue {
-    __u32 generation;
-    struct meeting meetings[4];
-};
-
 struct absence {
     __u64 ns;
     __s64 rank;
 };
 
 struct world {
+    __u64 id; /* of its team */
     __u32 size;
-    struct venue on_world, elsewhere;
     struct absence absent[2]; /* a rank that was outside MPI at each of the last two ticks */
 };
 
@@ -384,13 +511,17 @@ enum tally_kind {
     TALLY_FROM,
     TALLY_TO,
     TALLY_MATCHED,
-    TALLY_LATE_SEND,
-    TALLY_LATE_RECEIVE,
-    TALLY_LATE_ARRIVAL,
+    TALLY_WAIT,
+    TALLY_EXAMINED,
+    TALLY_RELAYED,
+    TALLY_SERVED,
+    TALLY_OVERTAKEN,
     TALLY_PHASE,
     TALLY_PHASE_SPAN,
     TALLY_PHASE_MPI,
     TALLY_INTERVAL,
+    TALLY_INTERVAL_WAIT,
+    TALLY_ACTIVE,
     TALLY_COUNTER,
     TALLY_CYCLE,
     TALLY_SQUARES,
@@ -419,11 +550,34 @@ enum cpu_state {
 #define ERA_UNIT_NS 250000000
 #define ERA_BUCKET_BITS 2
 
+/* The index of an interval is its start and its level. Each level is denser than the one below. */
+#define START_UNIT_NS 4000000
+#define LEVEL_BITS 2
+#define LEVEL_FACTOR 3
+
+/* The loops of these first ranks stand for the job's. */
+#define PACING_RANKS 2
+
+/* `via` is a second place, for the tallies that tie two together. */
 struct tally_key {
     code_t code;
     __s32 rank;
     __u32 index;
     __u32 kind;
+    __u16 call, via_call;
+    code_t via;
+};
+
+/* What the search can ask for at a site. */
+enum measure {
+    MEASURE_LATENCY = 1,
+    MEASURE_CAUSES = 2,
+    MEASURE_PARTNER = 4,
+};
+
+struct site_key {
+    code_t code;
+    __u32 serial; /* of a rank; 0 for all of them */
     __u32 call;
 };
 
@@ -451,6 +605,7 @@ enum notice_kind {
     NOTICE_NEW_CODE,
     NOTICE_SITE_SAMPLED,
     NOTICE_SITE_REPEATED,
+    NOTICE_ONSET,
     NOTICE_TRIPPED,
     NOTICE_OUTSIDER,
 };
@@ -458,8 +613,9 @@ enum notice_kind {
 struct notice {
     code_t code;
     __u32 serial;
-    __u16 kind;
-    __u16 detail; /* the call of a site, or the set that tripped */
+    __u8 kind;
+    __u8 detail; /* the call of a site, or the set that tripped */
+    __u8 level;  /* of the interval that has begun */
 };
 
 /* What the agent steers while the job runs. */

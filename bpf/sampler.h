@@ -33,10 +33,12 @@ VERIFIED_ONCE int account(struct rank *rank, const struct place *place, __u32 st
     struct site *site = site_get(rank->serial, place);
     if (site && state <= CPU_KERNEL && !site->samples++)
         notify(NOTICE_SITE_SAMPLED, rank->serial, place->code, place->call);
-    if (same_place(place, &rank->open.place))
+    if (same_place(place, &rank->open.place)) {
         rank->open.sampled_ns += ns;
-    else
-        phase_charge(rank, place, now, ns, true);
+    } else {
+        site_note_activity(rank, place, now, 0);
+        intervals_charge(rank, place, now, ns, NOT_TIMED);
+    }
     return 0;
 }
 
@@ -55,7 +57,7 @@ VERIFIED_ONCE int find_place(struct rank *rank)
         place->code = open->code;
         place->call = open->call;
     } else if (place->complete) {
-        call_close(rank, 0);
+        call_abandon(rank);
     }
     return 0;
 }

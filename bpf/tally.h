@@ -13,25 +13,30 @@ VERIFIED_ONCE int tally_add(const struct tally_key *key, __u64 count, __u64 sum)
 {
     if (!key)
         return 0;
-    struct tally_key own = *key;
     struct tally_value first = {count, sum};
     void *map = control.epoch & 1 ? (void *)&odd_tallies : (void *)&even_tallies;
-    struct tally_value *value = bpf_map_lookup_elem(map, &own);
+    struct tally_value *value = bpf_map_lookup_elem(map, key);
     if (value) {
         __sync_fetch_and_add(&value->count, count);
         __sync_fetch_and_add(&value->sum, sum);
-    } else if (bpf_map_update_elem(map, &own, &first, BPF_NOEXIST)) {
+    } else if (bpf_map_update_elem(map, key, &first, BPF_NOEXIST)) {
         count_event(COUNT_LOST_TALLIES);
     }
     return 0;
+}
+
+static __always_inline void tally_via(__s32 rank, enum tally_kind kind, const struct place *place,
+                                      const struct place *via, __u32 index, __u64 count, __u64 sum)
+{
+    struct tally_key key = {place->code, rank, index, kind, place->call, via->call, via->code};
+    tally_add(&key, count, sum);
 }
 
 static __always_inline void tally_many(const struct rank *rank, enum tally_kind kind,
                                        const struct place *place, __u32 index, __u64 count,
                                        __u64 sum)
 {
-    struct tally_key key = {place->code, rank->rank, index, kind, place->call};
-    tally_add(&key, count, sum);
+    tally_via(rank->rank, kind, place, &(struct place){0}, index, count, sum);
 }
 
 static __always_inline void tally(const struct rank *rank, enum tally_kind kind,
@@ -61,11 +66,15 @@ static __always_inline __u32 fine_bucket(__u64 value, __u32 bits)
     return (shift << bits) + (__u32)(value >> (shift & 63));
 }
 
-static __always_inline void notify(enum notice_kind kind, __u32 serial, code_t code, __u16 detail)
+static __always_inline void send_notice(struct notice *notice)
 {
-    struct notice notice = {code, serial, kind, detail};
-    if (bpf_ringbuf_output(&notices, &notice, sizeof notice, 0))
+    if (bpf_ringbuf_output(&notices, notice, sizeof *notice, 0))
         count_event(COUNT_LOST_NOTICES);
+}
+
+static __always_inline void notify(enum notice_kind kind, __u32 serial, code_t code, __u8 detail)
+{
+    send_notice(&(struct notice){code, serial, kind, detail});
 }
 
 #endif

@@ -97,10 +97,6 @@ VERIFIED_ONCE int walk_guess(struct rank *rank)
     return true;
 }
 
-struct rank_loop {
-    struct rank *rank;
-};
-
 static long walk_on(__u32 index, struct rank_loop *loop)
 {
     struct rank *rank = loop->rank;

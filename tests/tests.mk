@@ -13,15 +13,17 @@ MPIS := mpich openmpi
 PLAIN := -O2 -g -I. $(WARNINGS)
 P := build/programs
 TEST_PROGRAMS := $(foreach mpi,$(MPIS),$(addprefix $(P)/,$(addsuffix .$(mpi), \
-                     planted rapid endings throwing vectors fortran) timer.$(mpi).so)) \
-                 $(addprefix $(P)/,planted.so planted.no-plt planted.stripped loader library)
+                     planted catalogue courses rapid endings throwing vectors fortran) timer.$(mpi).so)) \
+                 $(addprefix $(P)/,planted.so planted.no-plt planted.stripped loader library shmem)
+
+FRAME := tests/programs/truth.h tests/programs/scenario.h
 
 define programs_for
-$(P)/%.$(1): tests/programs/%.c tests/programs/truth.h | $(P)
+$(P)/%.$(1): tests/programs/%.c $(FRAME) | $(P)
 	@mpicc.$(1) $(PLAIN) -o $$@ $$<
-$(P)/%.$(1).so: tests/programs/%.c tests/programs/truth.h | $(P)
+$(P)/%.$(1).so: tests/programs/%.c $(FRAME) | $(P)
 	@mpicc.$(1) $(PLAIN) -shared -fPIC -o $$@ $$<
-$(P)/%.$(1): tests/programs/%.cpp tests/programs/truth.h | $(P)
+$(P)/%.$(1): tests/programs/%.cpp $(FRAME) | $(P)
 	@mpicxx.$(1) $(PLAIN) -o $$@ $$<
 $(P)/%.$(1): tests/programs/%.f90 | $(P)
 	@mkdir -p $$@.modules; mpif90.$(1) -O2 -g -Wall -Werror -fno-inline -J $$@.modules -o $$@ $$<
@@ -32,7 +34,7 @@ $(P):
 	@mkdir -p $@
 $(P)/planted.so: $(P)/planted.mpich.so
 	@cp $< $@
-$(P)/planted.no-plt: tests/programs/planted.c tests/programs/truth.h | $(P)
+$(P)/planted.no-plt: tests/programs/planted.c $(FRAME) | $(P)
 	@mpicc.mpich $(PLAIN) -fno-plt -no-pie -fcf-protection -o $@ $<
 $(P)/planted.stripped: $(P)/planted.mpich
 	@strip -o $@ $<
@@ -40,6 +42,8 @@ $(P)/start_caliper.so: tests/programs/start_caliper.c | $(P)
 	@$(CC) $(PLAIN) -shared -fPIC -o $@ $<
 $(P)/library: tests/programs/library.c $(P)/library.mpich.so
 	@mpicc.mpich $(PLAIN) -fPIE -o $@ $< $(abspath $(P)/library.mpich.so)
+$(P)/shmem: tests/programs/shmem.c $(FRAME) | $(P)
+	@oshcc $(PLAIN) -o $@ $<
 $(P)/loader: tests/programs/loader.c | $(P)
 	@$(CC) $(PLAIN) -o $@ $<
 
@@ -92,6 +96,7 @@ lint: $(TIDIED)
 TIDY_FLAGS = $(INCLUDES) $(TEST_FLAGS)
 build/tidy/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
 build/tidy/tests/programs/%: TIDY_FLAGS = -I. $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I mpich))
+build/tidy/tests/programs/shmem.%: TIDY_FLAGS = -I. $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I ompi))
 build/tidy/%.done: % .clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED) $(PERF_BUILT)
 	@mkdir -p $(@D); echo "TIDY $<"
 	@clang-tidy --quiet $< -- $(TIDY_FLAGS) 2>/dev/null && touch $@

@@ -1,6 +1,5 @@
 #include "user/agent.h"
 
-#include "kb/engine/knowledge.h"
 #include "user/clock.h"
 #include "user/collect/collect.h"
 #include "user/collect/stacks.h"
@@ -9,6 +8,7 @@
 #include "user/kernel/links.h"
 #include "user/kernel/period.h"
 #include "user/probes/governor.h"
+#include "user/reader/names.h"
 
 #include <unistd.h>
 
@@ -18,6 +18,12 @@
 #define LONGEST_STEP_NS (5 * NS_PER_S)
 #define FIRST_REPORT_NS (350 * NS_PER_MS)
 #define END_OF_START_NS (BUDGET_START_NS - 30 * NS_PER_MS)
+
+/* A change of behaviour is reported twice: when its cause may show, and when that should be sure.
+ */
+#define ONSET_REPORT_NS (1150 * NS_PER_MS)
+#define ONSET_REPORTS 2
+#define LEAST_ONSET_GAP_NS (1500 * NS_PER_MS)
 
 #define FIRST_SNAPSHOTS 5
 #define SNAPSHOT_EVERY 3
@@ -29,6 +35,7 @@
 #define TABLES_AT_ATTACH_MS 2000
 
 struct Agent {
+    const Wire__Start *start;
     Api *api;
     Summary *summary;
     Kernel *kernel;
@@ -44,6 +51,8 @@ struct Agent {
     void *data;
     uint64_t busy_since_ns; /* when the present ranks began */
     uint64_t phase_ns, new_code_ns, reported_ns;
+    uint64_t step_due_ns, onset_ns;
+    unsigned early_reports; /* that are still to come */
     guint next_step, next_send, next_retune;
 };
 
@@ -123,6 +132,7 @@ static gboolean on_retune(gpointer data)
 static void report(Agent *agent)
 {
     agent->reported_ns = now_ns();
+    agent->early_reports -= agent->early_reports > 0;
     if (!budget_affords_switches(&agent->budget) && kernel_watches_switches(agent->kernel)) {
         kernel_stop_watching_switches(agent->kernel);
         summary_add_gap(agent->summary, "time off the CPU",
@@ -151,9 +161,12 @@ static void schedule_step(Agent *agent)
                         : CLAMP(age / 20, MIN(2 * age, USUAL_STEP_NS), LONGEST_STEP_NS);
     if (age < END_OF_START_NS - FIRST_STEP_NS)
         wait = MIN(wait, END_OF_START_NS - age);
+    if (agent->early_reports)
+        wait = MIN(wait, ONSET_REPORT_NS);
     /* With a smaller budget the agent's own work must shrink too. */
     wait = (uint64_t)((double)wait * CLAMP(0.005 / agent->budget.share, 1, 10));
     g_clear_handle_id(&agent->next_step, g_source_remove);
+    agent->step_due_ns = now_ns() + wait;
     agent->next_step = g_timeout_add(wait / NS_PER_MS, on_step, agent);
 }
 
@@ -176,12 +189,50 @@ static gboolean on_step(gpointer data)
     return G_SOURCE_REMOVE;
 }
 
+/* The search looks again, and the news should be out within three seconds. */
+static void on_onset(Agent *agent, const struct notice *notice)
+{
+    uint64_t now = now_ns();
+    if (now - agent->busy_since_ns < BUDGET_START_NS ||
+        !sites_take_onset(governor_sites(agent->governor), notice, agent->budget.elapsed_ns))
+        return;
+    governor_reconsider(agent->governor);
+    /* In debt, as after many false alarms, the regular reports must do. */
+    if (now - agent->onset_ns < LEAST_ONSET_GAP_NS ||
+        budget_credit_ns(&agent->budget) < -(int64_t)(agent->budget.share * NS_PER_S / 2))
+        return;
+    summary_count(agent->summary, EVENT(ONSETS), 1);
+    agent->onset_ns = now;
+    agent->early_reports = ONSET_REPORTS + (agent->step_due_ns < now + ONSET_REPORT_NS / 4);
+    if (agent->step_due_ns > now + ONSET_REPORT_NS)
+        schedule_step(agent);
+}
+
+void agent_measure(Agent *agent, const Wire__Requests *requests)
+{
+    /* The request rests on phases from before the change. */
+    if (agent->onset_ns > agent->reported_ns)
+        return;
+    for (size_t at = 0; at < requests->n_sites; at++) {
+        const GPtrArray *codes = places_code(agent->collector.places, requests->sites[at]->place);
+        for (guint each = 0; codes && each < codes->len; each++) {
+            const CodeKey *key = codes->pdata[each];
+            sites_measure(governor_sites(agent->governor), key->code, key->call,
+                          requests->sites[at]->measures);
+        }
+    }
+}
+
 static void on_notice(const struct notice *notice, void *data)
 {
     Agent *agent = data;
     if (notice->kind == NOTICE_NEW_CODE) {
         agent->new_code_ns = now_ns();
         ticks_set_alert(agent->ticks, true);
+        return;
+    }
+    if (notice->kind == NOTICE_ONSET) {
+        on_onset(agent, notice);
         return;
     }
     if (notice->kind != NOTICE_BEGAN && notice->kind != NOTICE_GONE) {
@@ -202,6 +253,7 @@ static void on_notice(const struct notice *notice, void *data)
     if (!agent->budget.ranks != !job_running_ranks(agent->job)) {
         settle_budget(agent);
         agent->busy_since_ns = now_ns();
+        agent->early_reports = ONSET_REPORTS + 1;
         schedule_step(agent);
     }
     if (process->gone)
@@ -256,9 +308,10 @@ static bool build(Agent *agent, const Wire__Start *start, GError **error)
     if (!proc_owner(start->pid, &owner))
         return FAIL(error, "there is no process %d. Give the PID of a running launcher.",
                     start->pid);
-    if (!(agent->api = api_new_shipped(error)) ||
+    if (!(agent->api = api_of_vocabulary(start->vocabulary, error)) ||
         !(agent->kernel = kernel_new(agent->api, on_notice, agent, error)) ||
-        !(agent->objects = objects_new(agent->api, agent->kernel, owner, agent->summary, error)))
+        !(agent->objects = objects_new(agent->api, start->vocabulary, agent->kernel, owner,
+                                       agent->summary, error)))
         return false;
     agent->counters = counters_open(agent->kernel, agent->summary);
     agent->ticks =
@@ -280,7 +333,7 @@ static bool build(Agent *agent, const Wire__Start *start, GError **error)
 Agent *agent_new(const Wire__Start *start, SummarySink *sink, void *data, GError **error)
 {
     Agent *agent = g_new(Agent, 1);
-    *agent = (Agent){.summary = summary_new(), .sink = sink, .data = data};
+    *agent = (Agent){start, .summary = summary_new(), .sink = sink, .data = data};
     if (!build(agent, start, error) || !job_start(agent->job, start->pid, start->running, error)) {
         agent_free(agent);
         return NULL;
@@ -314,6 +367,10 @@ void agent_finish(Agent *agent)
         taken += collect(&agent->collector);
         g_usleep(100);
     }
+    if (*agent->start->vocabulary->phase && !agent->objects->has_phase)
+        summary_add_gap(agent->summary, "the phases of --phase",
+                        "the job has no function %s that can be probed; it may have been inlined",
+                        agent->start->vocabulary->phase);
     stacks_unwind(agent->stacks, UINT_MAX);
     for (int round = 0; round < 2; round++) {
         g_clear_handle_id(&agent->next_step, g_source_remove);

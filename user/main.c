@@ -14,8 +14,8 @@
 typedef struct {
     Channel *channel;
     Agent *agent;
-    Wire__Start start;
-    bool started, stopped, hung_up;
+    Wire__Start *start;
+    bool stopped, hung_up;
 } Session;
 
 static bool send_up(GBytes *summary, bool last, void *data)
@@ -35,9 +35,11 @@ static void on_order(const void *message, void *data)
 {
     Session *session = data;
     const Wire__Order *order = message;
-    if (order && order->order_case == WIRE__ORDER__ORDER_START && !session->started) {
-        session->start = *order->start;
-        session->started = true;
+    if (order && order->order_case == WIRE__ORDER__ORDER_START && !session->start) {
+        session->start = message_copy(order->start);
+    } else if (order && order->order_case == WIRE__ORDER__ORDER_MEASURE) {
+        if (session->agent && !session->stopped)
+            agent_measure(session->agent, order->measure);
     } else {
         session->stopped = true;
         session->hung_up = !order;
@@ -61,7 +63,7 @@ static void start(Session *session)
     g_autoptr(GError) error = NULL;
     Wire__Report report = WIRE__REPORT__INIT;
     claim_resources();
-    session->agent = agent_new(&session->start, send_up, session, &error);
+    session->agent = agent_new(session->start, send_up, session, &error);
     report.report_case = error ? WIRE__REPORT__REPORT_FAILURE : WIRE__REPORT__REPORT_READY;
     report.failure = error ? error->message : NULL;
     channel_send(session->channel, &report, -1);
@@ -71,7 +73,7 @@ static void serve(void)
 {
     Session session = {0};
     session.channel = channel_new(CHANNEL_CHILD_FD, &wire__order__descriptor, on_order, &session);
-    while (!session.started && !session.stopped)
+    while (!session.start && !session.stopped)
         g_main_context_iteration(NULL, TRUE);
     if (!session.stopped)
         start(&session);
@@ -82,6 +84,7 @@ static void serve(void)
     while (channel_is_backed_up(session.channel) && !session.hung_up)
         g_main_context_iteration(NULL, TRUE);
     g_clear_pointer(&session.agent, agent_free);
+    g_clear_pointer(&session.start, message_free);
     channel_free(session.channel);
 }
 

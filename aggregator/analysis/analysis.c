@@ -6,12 +6,14 @@
 #define FEWEST_RAPID_CALLS 10
 #define MEASURED_MARGIN 0.005
 
-const char *const part_names[PARTS] = {"late_send", "late_receive", "late_arrival", "transfer",
-                                       "unsplit"};
+const char *const part_names[PARTS] = {"late_send", "late_receive", "late_arrival", "late_barrier",
+                                       "late_root", "late_input",   "late_prefix",  "late_window",
+                                       "transfer",  "unsplit"};
 
 static void rank_free(gpointer data)
 {
     Rank *rank = data;
+    g_ptr_array_unref(rank->usages);
     g_ptr_array_unref(rank->code);
     g_ptr_array_unref(rank->delays);
     g_array_unref(rank->intervals);
@@ -21,13 +23,51 @@ static void rank_free(gpointer data)
 static void site_free(gpointer site)
 {
     g_ptr_array_unref(((Site *)site)->usages);
-    g_ptr_array_unref(((Site *)site)->delayed);
+    g_array_unref(((Site *)site)->delays);
     g_free(site);
 }
 
 Rank *analysis_rank(const Analysis *analysis, int number)
 {
     return g_hash_table_lookup(analysis->ranks, GINT_TO_POINTER(number));
+}
+
+static guint usage_hash(gconstpointer usage)
+{
+    return g_int64_hash(usage) + 31 * (guint)((const Usage *)usage)->rank->number;
+}
+
+static gboolean usage_equal(gconstpointer a, gconstpointer b)
+{
+    const Usage *first = a, *second = b;
+    return first->place == second->place && first->rank == second->rank;
+}
+
+Usage *analysis_usage(const Analysis *analysis, uint64_t place, int rank)
+{
+    Usage key;
+    key.place = place;
+    key.rank = analysis_rank(analysis, rank);
+    return key.rank ? g_hash_table_lookup(analysis->usages, &key) : NULL;
+}
+
+Wait wait_of(const Tally *tally)
+{
+    return (Wait){(tally->index >> SUMMARY_RANK_BITS) % PART_TRANSFER,
+                  (int)(tally->index % SUMMARY_MAX_RANKS), seconds_of(tally->sum)};
+}
+
+double usage_busy_s(const Usage *usage)
+{
+    return usage->parts[PART_TRANSFER].seconds + usage->parts[PART_UNSPLIT].seconds;
+}
+
+double rank_sample_scale(const Rank *rank)
+{
+    double sampled_s = 0;
+    FOR_EACH (const Tally, tally, rank->code)
+        sampled_s += seconds_of(tally->sum);
+    return sampled_s > 0 ? CLAMP(rank_useful_s(rank) / sampled_s, 0.8, 1.25) : 1;
 }
 
 double rank_useful_s(const Rank *rank)
@@ -107,19 +147,24 @@ Analysis *analysis_new(const Summary *summary)
 {
     Analysis *analysis = g_new(Analysis, 1);
     *analysis = (Analysis){summary, g_hash_table_new_full(NULL, NULL, NULL, rank_free),
-                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, site_free)};
-    analysis_gather(analysis);
+                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, site_free),
+                           g_hash_table_new(usage_hash, usage_equal)};
+    g_autoptr(GPtrArray) tallies = summary_tallies(summary);
+    analysis_gather(analysis, tallies);
     FOR_EACH_VALUE (const Rank, rank, analysis->ranks)
         analysis->elapsed_s = MAX(analysis->elapsed_s, rank->elapsed_s);
     estimate_usages(analysis);
     analysis_split(analysis);
+    FOR_EACH_VALUE (Usage, usage, analysis->usages)
+        usage_find_episodes(usage);
     analysis->efficiency = find_efficiency(analysis);
-    analysis->phases = analysis_phases(summary);
+    analysis->phases = analysis_phases(summary, tallies);
     return analysis;
 }
 
 void analysis_free(Analysis *analysis)
 {
+    g_hash_table_unref(analysis->usages);
     g_hash_table_unref(analysis->sites);
     g_hash_table_unref(analysis->ranks);
     g_free(analysis);

@@ -7,15 +7,7 @@
 #include "aggregator/summary/summary.h"
 
 #define LATENCY_BUCKETS 48
-
-typedef enum {
-    PART_LATE_SEND,
-    PART_LATE_RECEIVE,
-    PART_LATE_ARRIVAL,
-    PART_TRANSFER,
-    PART_UNSPLIT,
-    PARTS
-} Part;
+#define MAX_PHASE_LENGTHS 4
 
 extern const char *const part_names[PARTS];
 
@@ -26,11 +18,12 @@ typedef struct {
 typedef struct {
     int number;
     double elapsed_s, mpi_s, mpi_variance, timed_s, preempted_s;
-    double finalized_s; /* since the job's start */
+    double began_s, finalized_s; /* since the job's start */
     unsigned lives, finalizations;
     double ticks, ticks_s;
     int culprit; /* of its longest wait */
-    double longest_wait_s;
+    double longest_wait_s, blamed_s;
+    GPtrArray *usages;
     GPtrArray *code;   /* its CODE tallies */
     GPtrArray *delays; /* its DELAY tallies: its work while others came to wait for it */
     GArray *intervals; /* of Span, at all sites */
@@ -42,12 +35,18 @@ typedef struct {
     double seconds;
 } Wait;
 
+typedef struct {
+    Span span;
+    double seconds, waited_s; /* at the site */
+    unsigned level;
+} Interval;
+
 /* All calls that one line makes to one function, wherever the compiler has put them. */
 typedef struct {
     const Wire__Place *place;
     const Wire__CallPath *path;
     GPtrArray *usages;
-    GPtrArray *delayed; /* its DELAYED tallies */
+    GArray *delays; /* of Delay, once its waits are explained */
     double seconds;
     double calls, sized_calls, bytes; /* that probes saw */
     double rapid_calls, rapid_s;      /* those that the next call followed within microseconds */
@@ -56,19 +55,25 @@ typedef struct {
 
 /* One rank at one copy of a site. */
 typedef struct {
-    Rank *rank;
+    uint64_t place;
+    Rank *rank; /* with the place, its key */
     Site *site;
     Evidence evidence;
-    double receives, sends;
+    double calls, receives, sends;
     double matchable_s; /* timed while probes could see the other side */
     double matched_s, matched_calls, judged_s, judged;
+    double tied_s[PART_TRANSFER];        /* waits of others for this rank that have DELAY tallies */
     GArray *probed_waits, *judged_waits; /* of Wait */
-    GArray *intervals;                   /* of Span */
+    GArray *levels, *spells;             /* of Interval */
+    GArray *intervals;                   /* of Span: those of the lowest level */
+    GPtrArray *examined, *gaps;          /* tallies */
 
     Estimate time;
     Estimate parts[PARTS];
     double measured_s[PARTS];
     GArray *waits;
+    GArray *episodes; /* of Span */
+    double episode_s[PARTS], episode_span_s;
 } Usage;
 
 typedef struct {
@@ -81,13 +86,17 @@ typedef struct {
     const Wire__Place *marker; /* NULL: slices of time */
     double count, median_s;    /* NaN if not even one was seen */
     bool measured;
-    double by_mpi_share[10]; /* how many phases had each tenth of their time in MPI */
+    struct {
+        double share, median_s;
+    } lengths[MAX_PHASE_LENGTHS]; /* where they fall into groups, the shortest first */
+    double by_mpi_share[10];      /* how many phases had each tenth of their time in MPI */
 } Phases;
 
 typedef struct {
     const Summary *summary;
     GHashTable *ranks; /* by number */
     GHashTable *sites; /* by a text that says where they are */
+    GHashTable *usages;
     unsigned world_size;
     double elapsed_s;
     Efficiency efficiency;
@@ -100,6 +109,16 @@ void analysis_free(Analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
 
 Rank *analysis_rank(const Analysis *analysis, int number);
+Usage *analysis_usage(const Analysis *analysis, uint64_t place, int rank);
+
+/* Of a tally whose index is a part and a late rank. */
+Wait wait_of(const Tally *tally);
+
+/* Its time in transfer, or not known to be waiting. */
+double usage_busy_s(const Usage *usage);
+
+/* Probes know a rank's own time better than its samples do: this corrects them. */
+double rank_sample_scale(const Rank *rank);
 double rank_useful_s(const Rank *rank);
 double rank_tick_s(const Rank *rank);
 
@@ -108,9 +127,13 @@ double site_typical_s(const Site *site);
 double site_mean_bytes(const Site *site);
 
 /* The stages, in their order. */
-void analysis_gather(Analysis *analysis);
+void analysis_gather(Analysis *analysis, const GPtrArray *tallies);
 void analysis_split(Analysis *analysis);
-Phases analysis_phases(const Summary *summary);
+void usage_find_episodes(Usage *usage);
+Phases analysis_phases(const Summary *summary, const GPtrArray *tallies);
+
+/* Finds the delays of every site. analysis_new() leaves that out, as the search needs none. */
+void analysis_explain(Analysis *analysis);
 
 /* Sorts spans and joins those that are less than `gap_s` apart. */
 void spans_merge(GArray *spans, double gap_s);

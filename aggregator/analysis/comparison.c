@@ -28,12 +28,6 @@ static Difference *difference_for(GHashTable *table, gpointer key, const Wire__P
     return difference;
 }
 
-static gpointer function_key(const Wire__Place *place)
-{
-    g_autofree char *name = function_name(place);
-    return (gpointer)g_intern_string(name);
-}
-
 Comparison comparison_new(double tick_s, double waited_s, bool is_specific)
 {
     return (Comparison){g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -52,7 +46,7 @@ void comparison_add(Comparison *comparison, const Wire__Place *place, double wei
 {
     if (!place || !(seconds > 0))
         return;
-    Difference *function = difference_for(comparison->functions, function_key(place), place);
+    Difference *function = difference_for(comparison->functions, activity_key(place), place);
     difference_for(comparison->lines, (gpointer)place, place)->extra_s += weight * seconds;
     function->extra_s += weight * seconds;
     function->own_s += weight > 0 ? seconds : 0;
@@ -76,11 +70,11 @@ static bool stands_out(const Difference *function, double window_s)
 static const Wire__Place *worst_line(const Comparison *comparison, const Difference *function)
 {
     const Difference *worst = NULL;
-    gpointer key = function_key(function->place);
+    gpointer key = activity_key(function->place);
     FOR_EACH_VALUE (const Difference, line, comparison->lines)
         if ((!worst || line->extra_s > worst->extra_s ||
              (line->extra_s == worst->extra_s && line->place->id < worst->place->id)) &&
-            function_key(line->place) == key)
+            activity_key(line->place) == key)
             worst = line;
     return worst ? worst->place : function->place;
 }
@@ -126,7 +120,9 @@ bool comparison_conclude(Comparison *comparison, Wait blame, double each_waited_
     FOR_EACH_VALUE (const Difference, function, comparison->functions) {
         if (!(function->extra_s > 0))
             continue;
-        Delay delay = {blame.culprit, worst_line(comparison, function),
+        Delay delay = {blame.culprit,
+                       worst_line(comparison, function),
+                       activity_key(function->place),
                        blame.seconds * function->extra_s / MAX(extra_s, WELL_EXPLAINED * waited_s),
                        function->extra_s * each_waited_s / waited_s,
                        function->blocked_s / function->own_s};

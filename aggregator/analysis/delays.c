@@ -3,7 +3,7 @@
 #include "aggregator/analysis/comparison.h"
 #include "aggregator/analysis/eras.h"
 
-#define MAX_COMPARED 16 /* waiters, and culprits */
+#define MAX_COMPARED 16 /* waiters */
 #define MAX_CHAIN 256
 #define LEAST_TIED_S 0.3 /* of each waiter's time, for its samples to tell enough */
 
@@ -77,11 +77,7 @@ static const Rank *origin_of_delay(const Analysis *analysis, const Rank *culprit
 static void add_profile(Comparison *comparison, const Summary *summary, const Rank *rank,
                         double weight, const double era_weights[ERAS])
 {
-    double sampled_s = 0;
-    FOR_EACH (const Tally, tally, rank->code)
-        sampled_s += seconds_of(tally->sum);
-    /* Probes know the rank's total better than its samples do. */
-    double scale = sampled_s > 0 ? CLAMP(rank_useful_s(rank) / sampled_s, 0.8, 1.25) : 1;
+    double scale = rank_sample_scale(rank);
     FOR_EACH (const Tally, tally, rank->code) {
         Wire__State state = tally->index % (1U << SUMMARY_STATE_BITS);
         double share = era_weights[MIN(tally->index >> SUMMARY_STATE_BITS, ERAS - 1)];
@@ -96,38 +92,59 @@ typedef struct {
     const Analysis *analysis;
     const Site *site;
     Wait blame;
+    double own; /* of all waiting for it, the share that `blame` is */
     const Rank *culprit;
     const Wait *waiters;
     guint count;
     double total_s, each_waited_s;
 } Case;
 
-static bool is_of_case(const Tally *delayed, const Case *c)
+/* Time in a call counts as far as the rank was not waiting there, which has causes of its own. */
+static double busy_share(const Case *c, const Tally *work)
 {
-    return delayed->rank == c->blame.culprit && (delayed->index >> 1) % 4 == c->blame.part;
+    const Usage *usage = analysis_usage(c->analysis, work->place, work->rank);
+    return usage && usage->time.seconds > 0 ? usage_busy_s(usage) / usage->time.seconds : 1;
 }
 
 /* By the samples that the kernel tied to these very waits. */
 static bool compare_stretches(const Case *c, GArray *delays)
 {
     double waited_s = 0;
-    FOR_EACH (const Tally, delayed, c->site->delayed)
-        waited_s += is_of_case(delayed, c) ? seconds_of(delayed->sum) : 0;
+    FOR_EACH (const Usage, usage, c->site->usages)
+        waited_s += usage->rank == c->culprit ? c->own * usage->tied_s[c->blame.part] : 0;
     if (!(waited_s >= MIN(c->blame.seconds / 2, LEAST_TIED_S * c->count)) || !waited_s)
         return false;
     /* Each waiter counts the same samples of the late rank again. */
     double waiters = c->blame.seconds / c->each_waited_s;
     g_auto(Comparison) comparison =
         comparison_new(rank_tick_s(c->culprit) * (1 + waiters) / 2, waited_s, true);
-    FOR_EACH (const Tally, delayed, c->site->delayed)
-        FOR_EACH (const Tally, work, c->culprit->delays) {
-            if (!is_of_case(delayed, c) || work->index >> 1 != delayed->index >> 1)
-                continue;
-            const Wire__Place *place = summary_place(c->analysis->summary, work->place);
-            comparison_add(&comparison, place, 1, seconds_of(work->count), work->index % 2);
-            comparison_add(&comparison, place, -1, seconds_of(work->sum), work->index % 2);
-        }
+    FOR_EACH (const Tally, work, c->culprit->delays) {
+        const Usage *at = analysis_usage(c->analysis, work->via, work->rank);
+        if (!at || at->site != c->site || work->index >> 1 != c->blame.part)
+            continue;
+        const Wire__Place *place = summary_place(c->analysis->summary, work->place);
+        comparison_add(&comparison, place, 1, seconds_of(work->count) * busy_share(c, work),
+                       work->index % 2);
+        comparison_add(&comparison, place, -1, seconds_of(work->sum), work->index % 2);
+    }
     return comparison_conclude(&comparison, c->blame, c->each_waited_s, delays);
+}
+
+static double transfer_s(const Rank *rank)
+{
+    double seconds = 0;
+    FOR_EACH (const Usage, usage, rank->usages)
+        seconds += usage->parts[PART_TRANSFER].seconds;
+    return seconds;
+}
+
+/* The two sides of a transfer are different calls, so only what the late rank has more counts. */
+static void add_transfers(Comparison *comparison, const Rank *late, const Rank *waiter)
+{
+    double own_s = transfer_s(late), more_s = own_s - transfer_s(waiter);
+    FOR_EACH (const Usage, usage, late->usages)
+        comparison_add(comparison, usage->site->place, 1,
+                       usage->parts[PART_TRANSFER].seconds * more_s / own_s, false);
 }
 
 /* By all samples from the eras in which the waiting went on. */
@@ -135,7 +152,8 @@ static void compare_profiles(const Case *c, GArray *delays)
 {
     const Analysis *analysis = c->analysis;
     const Rank *worst = analysis_rank(analysis, c->waiters[0].culprit);
-    const Rank *origin = origin_of_delay(analysis, c->culprit, worst, c->waiters[0].seconds);
+    const Rank *origin =
+        origin_of_delay(analysis, c->culprit, worst, c->own * c->waiters[0].seconds);
     /* Ranks that delay each other equally differ in their totals by chance alone. */
     if (own_wait_s(c->site, c->blame.part, origin) >= MUTUAL * c->each_waited_s)
         return;
@@ -143,6 +161,7 @@ static void compare_profiles(const Case *c, GArray *delays)
     weigh_eras(c->site, worst, era_weights);
     g_auto(Comparison) comparison = comparison_new(rank_tick_s(origin), c->each_waited_s, false);
     add_profile(&comparison, analysis->summary, origin, 1, era_weights);
+    add_transfers(&comparison, origin, worst);
     for (guint at = 0; at < c->count; at++)
         add_profile(&comparison, analysis->summary, analysis_rank(analysis, c->waiters[at].culprit),
                     -c->waiters[at].seconds / c->total_s, era_weights);
@@ -150,12 +169,15 @@ static void compare_profiles(const Case *c, GArray *delays)
                         c->each_waited_s, delays);
 }
 
-static void compare(const Analysis *analysis, const Site *site, Wait blame, GArray *delays)
+void delays_of_work(const Analysis *analysis, const Site *site, Wait blame, double own,
+                    GArray *delays)
 {
     g_autoptr(GArray) sums = sum_waits(site, blame.part, blame.culprit);
+    blame.seconds *= own;
     Case c = {analysis,
               site,
               blame,
+              own,
               analysis_rank(analysis, blame.culprit),
               (Wait *)(void *)sums->data,
               MIN(sums->len, MAX_COMPARED)};
@@ -164,16 +186,7 @@ static void compare(const Analysis *analysis, const Site *site, Wait blame, GArr
     if (!c.culprit || !(c.total_s > 0))
         return;
     for (guint at = 0; at < c.count; at++)
-        c.each_waited_s += c.waiters[at].seconds * c.waiters[at].seconds / c.total_s;
+        c.each_waited_s += own * c.waiters[at].seconds * c.waiters[at].seconds / c.total_s;
     if (!compare_stretches(&c, delays))
         compare_profiles(&c, delays);
-}
-
-GArray *site_delays(const Analysis *analysis, const Site *site, Part part)
-{
-    GArray *delays = g_array_new(FALSE, FALSE, sizeof(Delay));
-    g_autoptr(GArray) culprits = site_waits(site, part);
-    for (guint at = 0; at < MIN(culprits->len, MAX_COMPARED); at++)
-        compare(analysis, site, g_array_index(culprits, Wait, at), delays);
-    return delays;
 }

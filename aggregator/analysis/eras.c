@@ -23,8 +23,10 @@ void weigh_eras(const Site *site, const Rank *waiter, double weights[ERAS])
 {
     g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(Span));
     FOR_EACH (const Usage, usage, site->usages)
-        if (usage->rank == waiter)
-            g_array_append_vals(spans, usage->intervals->data, usage->intervals->len);
+        if (usage->rank == waiter) {
+            const GArray *own = usage->episodes->len ? usage->episodes : usage->intervals;
+            g_array_append_vals(spans, own->data, own->len);
+        }
     spans_limit(spans, ERAS);
     for (guint at = 0; at < spans->len; at++) {
         Span *span = &g_array_index(spans, Span, at);

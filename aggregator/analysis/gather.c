@@ -1,5 +1,5 @@
 /* Sorts a summary's tallies by rank and site. */
-#include "aggregator/analysis/analysis.h"
+#include "aggregator/analysis/delays.h"
 
 #include <inttypes.h>
 
@@ -8,7 +8,8 @@ static Rank *rank_for(Analysis *analysis, int number)
     Rank *rank = analysis_rank(analysis, number);
     if (!rank) {
         rank = g_new(Rank, 1);
-        *rank = (Rank){number, .code = g_ptr_array_new(), .delays = g_ptr_array_new(),
+        *rank = (Rank){number, .usages = g_ptr_array_new(), .code = g_ptr_array_new(),
+                       .delays = g_ptr_array_new(),
                        .intervals = g_array_new(FALSE, FALSE, sizeof(Span))};
         g_hash_table_insert(analysis->ranks, GINT_TO_POINTER(number), rank);
     }
@@ -22,6 +23,11 @@ static void usage_free(gpointer data)
     g_array_unref(usage->judged_waits);
     g_array_unref(usage->intervals);
     g_array_unref(usage->waits);
+    g_array_unref(usage->levels);
+    g_array_unref(usage->spells);
+    g_array_unref(usage->episodes);
+    g_ptr_array_unref(usage->examined);
+    g_ptr_array_unref(usage->gaps);
     g_free(usage);
 }
 
@@ -34,7 +40,7 @@ static Site *site_for(Analysis *analysis, const Wire__Place *place)
     if (!site) {
         site = g_new(Site, 1);
         *site = (Site){place, .usages = g_ptr_array_new_with_free_func(usage_free),
-                       .delayed = g_ptr_array_new()};
+                       .delays = g_array_new(FALSE, FALSE, sizeof(Delay))};
         g_hash_table_insert(analysis->sites, g_steal_pointer(&key), site);
     }
     /* The copy with the lowest ID stands for all, whatever the order of the tallies. */
@@ -46,26 +52,30 @@ static Site *site_for(Analysis *analysis, const Wire__Place *place)
     return site;
 }
 
-static Usage *usage_for(Analysis *analysis, GHashTable *usages, const Tally *tally)
+static Usage *usage_for(Analysis *analysis, const Tally *tally)
 {
     const Wire__Place *place = summary_place(analysis->summary, tally->place);
-    if (!place)
-        return NULL;
-    g_autofree char *key = g_strdup_printf("%" PRIx64 " %d", tally->place, tally->rank);
-    Usage *usage = g_hash_table_lookup(usages, key);
-    if (usage)
+    Usage *usage = analysis_usage(analysis, tally->place, tally->rank);
+    if (usage || !place)
         return usage;
     usage = g_new(Usage, 1);
-    *usage = (Usage){rank_for(analysis, tally->rank),
+    *usage = (Usage){tally->place,
+                     rank_for(analysis, tally->rank),
                      site_for(analysis, place),
                      .evidence.probed_s = seconds_of(
                          summary_get(analysis->summary, KIND(PROBED), NO_RANK, place->id, 0).sum),
                      .probed_waits = g_array_new(FALSE, FALSE, sizeof(Wait)),
                      .judged_waits = g_array_new(FALSE, FALSE, sizeof(Wait)),
                      .intervals = g_array_new(FALSE, FALSE, sizeof(Span)),
+                     .levels = g_array_new(FALSE, FALSE, sizeof(Interval)),
+                     .spells = g_array_new(FALSE, FALSE, sizeof(Interval)),
+                     .episodes = g_array_new(FALSE, FALSE, sizeof(Span)),
+                     .examined = g_ptr_array_new(),
+                     .gaps = g_ptr_array_new(),
                      .waits = g_array_new(FALSE, FALSE, sizeof(Wait))};
     g_ptr_array_add(usage->site->usages, usage);
-    g_hash_table_insert(usages, g_steal_pointer(&key), usage);
+    g_ptr_array_add(usage->rank->usages, usage);
+    g_hash_table_add(analysis->usages, usage);
     return usage;
 }
 
@@ -90,12 +100,51 @@ static void note_latency(Usage *usage, const Tally *tally)
     usage->site->latencies_s[MIN(tally->index, LATENCY_BUCKETS - 1)] += seconds;
 }
 
-static void note_at_site(Usage *usage, const Tally *tally)
+static Span span_from(uint32_t start, uint64_t length_ns)
+{
+    double start_s = start * seconds_of(SUMMARY_START_UNIT_NS);
+    return (Span){start_s, start_s + seconds_of(length_ns)};
+}
+
+static void note_interval(const Summary *summary, Usage *usage, const Tally *tally)
+{
+    Tally waited =
+        summary_get(summary, KIND(INTERVAL_WAIT), tally->rank, tally->place, tally->index);
+    Interval interval = {span_from(tally->index >> SUMMARY_LEVEL_BITS, tally->count),
+                         seconds_of(tally->sum), seconds_of(waited.sum),
+                         tally->index % (1 << SUMMARY_LEVEL_BITS)};
+    g_array_append_val(usage->levels, interval);
+    if (interval.level)
+        return;
+    g_array_append_val(usage->intervals, interval.span);
+    g_array_append_val(usage->rank->intervals, interval.span);
+}
+
+/* When the rank was at the site, and for whom it waited there. */
+static void note_course(const Summary *summary, Usage *usage, const Tally *tally)
+{
+    Wait wait = wait_of(tally);
+    Interval spell = {span_from(tally->index, tally->sum)};
+    if (tally->kind == KIND(WAIT))
+        g_array_append_val(usage->probed_waits, wait);
+    else if (tally->kind == KIND(JUDGED_WAITING))
+        g_array_append_val(usage->judged_waits, wait);
+    else if (tally->kind >= KIND(EXAMINED) && tally->kind <= KIND(OVERTAKEN))
+        g_ptr_array_add(usage->examined, (gpointer)tally);
+    else if (tally->kind == KIND(DELAYED))
+        usage->tied_s[tally->index % PART_TRANSFER] += wait.seconds;
+    else if (tally->kind == KIND(INTERVAL))
+        note_interval(summary, usage, tally);
+    else if (tally->kind == KIND(ACTIVE))
+        g_array_append_val(usage->spells, spell);
+    else if (tally->kind == KIND(GAP) && tally->count)
+        g_ptr_array_add(usage->gaps, (gpointer)tally);
+}
+
+static void note_at_site(const Summary *summary, Usage *usage, const Tally *tally)
 {
     double count = (double)tally->count, seconds = seconds_of(tally->sum);
     double unit_s = seconds_of(1 << SUMMARY_SQUARE_SHIFT);
-    Wait wait = {PART_UNSPLIT, (int)(tally->index % SUMMARY_MAX_RANKS), seconds};
-    Span span = {tally->index / 1e3, tally->index / 1e3 + seconds_of(tally->count)};
     switch (tally->kind) {
     case KIND(SAMPLED):
         usage->evidence.sampled_s += seconds;
@@ -108,10 +157,8 @@ static void note_at_site(Usage *usage, const Tally *tally)
         usage->judged += count;
         usage->judged_s += seconds;
         break;
-    case KIND(JUDGED_WAITING):
-        g_array_append_val(usage->judged_waits, wait);
-        break;
     case KIND(SIZE):
+        usage->calls += count;
         usage->site->calls += count;
         usage->site->sized_calls += tally->index ? count : 0;
         usage->site->bytes += (double)tally->sum;
@@ -122,9 +169,6 @@ static void note_at_site(Usage *usage, const Tally *tally)
         break;
     case KIND(SQUARES):
         usage->evidence.timed_squares += (double)tally->sum * unit_s * unit_s;
-        break;
-    case KIND(DELAYED):
-        g_ptr_array_add(usage->site->delayed, (gpointer)tally);
         break;
     case KIND(RAPID):
         usage->site->rapid_calls += count;
@@ -142,13 +186,8 @@ static void note_at_site(Usage *usage, const Tally *tally)
         usage->matched_calls += tally->index ? 0 : count;
         usage->matched_s += tally->index ? 0 : seconds;
         break;
-    case KIND(INTERVAL):
-        g_array_append_val(usage->intervals, span);
-        g_array_append_val(usage->rank->intervals, span);
-        break;
     default:
-        wait.part = PART_LATE_SEND + (tally->kind - KIND(LATE_SEND));
-        g_array_append_val(usage->probed_waits, wait);
+        note_course(summary, usage, tally);
     }
 }
 
@@ -164,26 +203,30 @@ static void note_for_rank(Analysis *analysis, Rank *rank, const Tally *tally)
         analysis->world_size = MAX(analysis->world_size, tally->index);
     } else if (tally->kind == KIND(ELAPSED)) {
         rank->elapsed_s += seconds_of(tally->sum);
+    } else if (tally->kind == KIND(BEGAN)) {
+        rank->began_s = seconds_of(tally->sum);
     } else if (tally->kind == KIND(FINALIZED)) {
         rank->finalizations += tally->count;
         rank->finalized_s += seconds_of(tally->sum);
     }
 }
 
-void analysis_gather(Analysis *analysis)
+static bool is_of_site(Wire__Kind kind)
 {
-    g_autoptr(GHashTable) usages = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) tallies = summary_tallies(analysis->summary);
+    return (kind >= KIND(SAMPLED) && kind <= KIND(OVERTAKEN)) ||
+           (kind >= KIND(INTERVAL) && kind <= KIND(ACTIVE)) ||
+           (kind >= KIND(CYCLE) && kind <= KIND(DELAYED)) || kind == KIND(GAP) ||
+           kind == KIND(RAPID);
+}
+
+void analysis_gather(Analysis *analysis, const GPtrArray *tallies)
+{
     FOR_EACH (const Tally, tally, tallies) {
         if (tally->rank == NO_RANK)
             continue;
-        bool at_site = (tally->kind >= KIND(SAMPLED) && tally->kind <= KIND(LATE_ARRIVAL)) ||
-                       tally->kind == KIND(INTERVAL) ||
-                       (tally->kind >= KIND(CYCLE) && tally->kind <= KIND(DELAYED)) ||
-                       tally->kind == KIND(RAPID);
-        Usage *usage = at_site ? usage_for(analysis, usages, tally) : NULL;
+        Usage *usage = is_of_site(tally->kind) ? usage_for(analysis, tally) : NULL;
         if (usage)
-            note_at_site(usage, tally);
+            note_at_site(analysis->summary, usage, tally);
         else
             note_for_rank(analysis, rank_for(analysis, tally->rank), tally);
     }

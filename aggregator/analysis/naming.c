@@ -34,3 +34,23 @@ char *place_name(const Wire__Place *place)
         return g_steal_pointer(&function);
     return g_strdup_printf("%s (%s:%u)", function, file_name(place->path), place->line);
 }
+
+const char *call_name(const Wire__Place *place)
+{
+    return *place->call ? place->call : *place->role ? "an MPI call" : NULL;
+}
+
+char *activity_name(const Wire__Place *place)
+{
+    g_autofree char *name = place_name(place);
+    return call_name(place) ? g_strdup_printf("%s, in %s", call_name(place), name) : g_strdup(name);
+}
+
+gpointer activity_key(const Wire__Place *place)
+{
+    if (*place->function && !*place->role)
+        return (gpointer)g_intern_string(place->function);
+    g_autofree char *name = function_name(place);
+    g_autofree char *key = g_strconcat(name, "\n", call_name(place), NULL);
+    return (gpointer)g_intern_string(key);
+}

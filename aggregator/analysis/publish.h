@@ -1,11 +1,11 @@
-/* Writes an analysis into the tables that rules read. */
+/* Writes an analysis into the tables of facts that rules read. */
 #ifndef APA_ANALYSIS_PUBLISH_H
 #define APA_ANALYSIS_PUBLISH_H
 
 #include "aggregator/analysis/analysis.h"
 #include "kb/engine/facts.h"
 
-/* A site or a line of code is known there by the ID of its place. */
-Facts *analysis_publish(const Analysis *analysis);
+/* In place of what the tables held. Without a `profile`, there are no delays. */
+void analysis_publish(const Analysis *analysis, GHashTable *profile, Facts *facts);
 
 #endif

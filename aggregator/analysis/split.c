@@ -62,16 +62,43 @@ static bool probes_saw_waits(const Usage *usage)
            total_s(usage->probed_waits) >= CLEAR_SHARE * usage->matched_s;
 }
 
+static Part part_that_probes_saw(const Usage *usage)
+{
+    Wait longest = {PART_UNSPLIT};
+    for (guint at = 0; probes_saw_waits(usage) && at < usage->probed_waits->len; at++)
+        if (g_array_index(usage->probed_waits, Wait, at).seconds > longest.seconds)
+            longest = g_array_index(usage->probed_waits, Wait, at);
+    return longest.part;
+}
+
 /* What kind of wait it is when the partner is outside MPI; PART_UNSPLIT if that proves nothing. */
 static Part kind_of_absence(const Usage *usage)
 {
-    if (has_role(usage, ROLE_BARRIER) || has_role(usage, ROLE_ALL_TO_ALL))
-        return PART_LATE_ARRIVAL;
-    if (has_role(usage, ROLE_RECEIVE) || has_role(usage, ROLE_SEND_RECEIVE) ||
-        has_role(usage, ROLE_PEEK) || usage->receives > usage->sends)
-        return PART_LATE_SEND;
-    /* A send may be buffered, and then needs no partner. */
-    return probes_saw_waits(usage) ? PART_LATE_RECEIVE : PART_UNSPLIT;
+    static const struct {
+        Role role;
+        Part part;
+        bool if_it_takes;
+    } kinds[] = {
+        {ROLE_BARRIER, PART_LATE_BARRIER},
+        {ROLE_ALL_TO_ALL, PART_LATE_ARRIVAL},
+        {ROLE_FENCE, PART_LATE_WINDOW},
+        {ROLE_RECEIVE, PART_LATE_SEND},
+        {ROLE_SEND_RECEIVE, PART_LATE_SEND},
+        {ROLE_PEEK, PART_LATE_SEND},
+        {ROLE_POLL, PART_LATE_SEND},
+        {ROLE_ONE_TO_ALL, PART_LATE_ROOT, true},
+        {ROLE_ALL_TO_ONE, PART_LATE_INPUT, true},
+        {ROLE_PREFIX, PART_LATE_PREFIX, true},
+        {ROLE_WAIT_ALL, PART_LATE_SEND, true},
+        {ROLE_WAIT_ANY, PART_LATE_SEND, true},
+    };
+    /* A send may be buffered, and then needs no partner, so only probes can tell. */
+    Part probed = part_that_probes_saw(usage);
+    for (size_t at = 0; at < G_N_ELEMENTS(kinds) && probed == PART_UNSPLIT; at++)
+        if (has_role(usage, kinds[at].role) &&
+            (!kinds[at].if_it_takes || usage->receives > usage->sends))
+            return kinds[at].part;
+    return probed;
 }
 
 /*
@@ -84,7 +111,8 @@ static double believable_s(const Analysis *analysis, const Usage *usage, Wait wa
     const Rank *culprit = analysis_rank(analysis, wait.culprit);
     if (!culprit || wait.part == PART_UNSPLIT)
         return 0;
-    if (wait.part == PART_LATE_ARRIVAL && !has_short_calls(usage))
+    if ((has_role(usage, ROLE_BARRIER) || has_role(usage, ROLE_ALL_TO_ALL)) &&
+        !has_short_calls(usage))
         return wait.seconds;
     if (probes_saw_waits(usage) || (g_hash_table_contains(takes_turns, culprit) &&
                                     g_hash_table_contains(takes_turns, usage->rank)))
@@ -112,7 +140,10 @@ static void split_by_ticks(const Analysis *analysis, Usage *usage, GHashTable *t
     if (has_short_calls(usage))
         doubtful_s = 0;
     add_part(usage, (Wait){PART_UNSPLIT, 0, doubtful_s}, 0);
-    add_part(usage, (Wait){PART_TRANSFER, 0, MAX(0, left_s - doubtful_s)}, 0);
+    add_part(usage,
+             (Wait){has_role(usage, ROLE_POLL) ? PART_UNSPLIT : PART_TRANSFER, 0,
+                    MAX(0, left_s - doubtful_s)},
+             0);
     for (Part part = 0; part < PARTS; part++)
         usage->parts[part].variance = usage->parts[part].seconds *
                                       MAX(0, seconds - usage->parts[part].seconds) / usage->judged;
@@ -129,7 +160,7 @@ static bool matches_stand_for_all(const Usage *usage)
 static void split(const Analysis *analysis, Usage *usage, GHashTable *takes_turns)
 {
     double seconds = usage->time.seconds;
-    if (has_role(usage, ROLE_START_SEND) || has_role(usage, ROLE_START_RECEIVE))
+    if (has_role(usage, ROLE_START))
         add_part(usage, (Wait){PART_TRANSFER, 0, seconds}, usage->evidence.timed_s);
     else if (matches_stand_for_all(usage))
         split_by_probes(usage, seconds);
@@ -173,7 +204,7 @@ static void add_final_waits(const Analysis *analysis)
             Span span = {usage->rank->finalized_s, last->finalized_s};
             double seconds =
                 MIN(span.end_s - span.start_s, analysis->elapsed_s - usage->rank->elapsed_s);
-            add_part(usage, (Wait){PART_LATE_ARRIVAL, last->number, seconds}, seconds);
+            add_part(usage, (Wait){PART_LATE_BARRIER, last->number, seconds}, seconds);
             g_array_append_val(usage->intervals, span);
             site->seconds += seconds;
         }

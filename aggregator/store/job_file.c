@@ -225,8 +225,9 @@ static bool check_format(sqlite3 *db, const char *path, GError **error)
                     "`apa run` wrote.",
                     path);
     if (sqlite3_column_int(marks, 1) != JOB_FILE_VERSION)
-        return FAIL(error, "%s has format %d, and this apa reads format %d. Use a newer apa.", path,
-                    sqlite3_column_int(marks, 1), JOB_FILE_VERSION);
+        return FAIL(error,
+                    "%s has format %d, and this apa reads format %d. Use the apa that wrote it.",
+                    path, sqlite3_column_int(marks, 1), JOB_FILE_VERSION);
     return true;
 }
 

@@ -4,7 +4,7 @@
 
 #include "aggregator/summary/summary.h"
 
-#define JOB_FILE_VERSION 1
+#define JOB_FILE_VERSION 2
 #define NO_EXIT_CODE (-1)
 
 typedef struct {

@@ -13,8 +13,9 @@ double fine_bucket_start(uint32_t bucket, unsigned bits)
 static guint tally_hash(gconstpointer data)
 {
     const Tally *tally = data;
-    return (guint)(tally->place ^ tally->place >> 32) + tally->kind * 0x9e3779b1U +
-           (guint)tally->rank * 0x85ebca6bU + tally->index * 0xc2b2ae35U;
+    return (guint)(tally->place ^ tally->place >> 32 ^ tally->via >> 7) +
+           tally->kind * 0x9e3779b1U + (guint)tally->rank * 0x85ebca6bU +
+           tally->index * 0xc2b2ae35U;
 }
 
 static int tally_compare(const Tally *a, const Tally *b)
@@ -23,7 +24,9 @@ static int tally_compare(const Tally *a, const Tally *b)
         return COMPARE(a->kind, b->kind);
     if (a->rank != b->rank)
         return COMPARE(a->rank, b->rank);
-    return a->place != b->place ? COMPARE(a->place, b->place) : COMPARE(a->index, b->index);
+    if (a->place != b->place)
+        return COMPARE(a->place, b->place);
+    return a->index != b->index ? COMPARE(a->index, b->index) : COMPARE(a->via, b->via);
 }
 
 static gboolean tally_equal(gconstpointer a, gconstpointer b)
@@ -36,6 +39,11 @@ static int compare_texts(gconstpointer a, gconstpointer b, gpointer unused)
     return strcmp(a, b);
 }
 
+static int compare_numbers(gconstpointer a, gconstpointer b, gpointer unused)
+{
+    return COMPARE(GPOINTER_TO_UINT(a), GPOINTER_TO_UINT(b));
+}
+
 Summary *summary_new(void)
 {
     Summary *summary = g_new(Summary, 1);
@@ -45,6 +53,7 @@ Summary *summary_new(void)
         .paths = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, message_free),
         .gaps = g_tree_new_full(compare_texts, NULL, g_free, g_free),
         .nodes = g_tree_new_full(compare_texts, NULL, g_free, NULL),
+        .steps = g_tree_new_full(compare_numbers, NULL, NULL, message_free),
     };
     return summary;
 }
@@ -56,6 +65,7 @@ void summary_free(Summary *summary)
     g_hash_table_unref(summary->paths);
     g_tree_unref(summary->gaps);
     g_tree_unref(summary->nodes);
+    g_tree_unref(summary->steps);
     g_free(summary);
 }
 
@@ -66,6 +76,7 @@ void summary_clear(Summary *summary)
     g_hash_table_remove_all(summary->paths);
     g_tree_remove_all(summary->gaps);
     g_tree_remove_all(summary->nodes);
+    g_tree_remove_all(summary->steps);
 }
 
 void summary_add(Summary *summary, Tally tally)
@@ -97,13 +108,6 @@ uint64_t summary_events(const Summary *summary, Wire__Event event)
     return summary_get(summary, KIND(EVENT), NO_RANK, 0, event).count;
 }
 
-static void *message_copy(const ProtobufCMessage *message)
-{
-    g_autoptr(GBytes) bytes = message_pack(message);
-    return protobuf_c_message_unpack(message->descriptor, NULL, g_bytes_get_size(bytes),
-                                     g_bytes_get_data(bytes, NULL));
-}
-
 const Wire__Place *summary_place(const Summary *summary, uint64_t id)
 {
     return g_hash_table_lookup(summary->places, &id);
@@ -113,7 +117,7 @@ void summary_add_place(Summary *summary, const Wire__Place *place)
 {
     if (summary_place(summary, place->id))
         return;
-    Wire__Place *copy = message_copy(&place->base);
+    Wire__Place *copy = message_copy(place);
     g_hash_table_insert(summary->places, &copy->id, copy);
 }
 
@@ -136,7 +140,7 @@ void summary_add_path(Summary *summary, const Wire__CallPath *path)
         if (g_bytes_compare(old, new) <= 0)
             return;
     }
-    Wire__CallPath *copy = message_copy(&path->base);
+    Wire__CallPath *copy = message_copy(path);
     g_hash_table_replace(summary->paths, &copy->place, copy);
 }
 
@@ -154,6 +158,12 @@ void summary_add_gap(Summary *summary, const char *what, const char *why, ...)
 void summary_add_node(Summary *summary, const char *name)
 {
     g_tree_replace(summary->nodes, g_strdup(name), NULL);
+}
+
+/* Only the top of a tree of aggregators searches, so a number stands for one step. */
+void summary_add_step(Summary *summary, const Wire__Step *step)
+{
+    g_tree_insert(summary->steps, GUINT_TO_POINTER(step->number), message_copy(step));
 }
 
 static int compare_tally_pointers(gconstpointer a, gconstpointer b)
@@ -201,7 +211,8 @@ GBytes *summary_pack(const Summary *summary)
                                          tally->place,
                                          tally->index,
                                          tally->count,
-                                         tally->sum};
+                                         tally->sum,
+                                         tally->via};
         tallies[at] = &wire_tallies[at];
     }
     g_autoptr(GPtrArray) gaps = g_ptr_array_new_with_free_func(g_free);
@@ -213,6 +224,11 @@ GBytes *summary_pack(const Summary *summary)
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     for (GTreeNode *at = g_tree_node_first(summary->nodes); at; at = g_tree_node_next(at))
         g_ptr_array_add(nodes, g_tree_node_key(at));
+    g_autoptr(GPtrArray) steps = g_ptr_array_new();
+    for (GTreeNode *at = g_tree_node_first(summary->steps); at; at = g_tree_node_next(at))
+        g_ptr_array_add(steps, g_tree_node_value(at));
+    wire.steps = (Wire__Step **)steps->pdata;
+    wire.n_steps = steps->len;
     g_autofree gpointer *places = values_in_order(summary->places, &wire.n_places);
     g_autofree gpointer *paths = values_in_order(summary->paths, &wire.n_paths);
     wire.version = SUMMARY_VERSION;
@@ -246,7 +262,7 @@ bool summary_merge(Summary *summary, const void *bytes, size_t size, GError **er
     for (size_t at = 0; sound && at < wire->n_tallies; at++) {
         const Wire__Tally *tally = wire->tallies[at];
         summary_add(summary, (Tally){tally->kind, tally->rank, tally->place, tally->index,
-                                     tally->count, tally->sum});
+                                     tally->count, tally->sum, tally->via});
     }
     for (size_t at = 0; sound && at < wire->n_places; at++)
         summary_add_place(summary, wire->places[at]);
@@ -256,6 +272,8 @@ bool summary_merge(Summary *summary, const void *bytes, size_t size, GError **er
         summary_add_gap(summary, wire->gaps[at]->what, "%s", wire->gaps[at]->why);
     for (size_t at = 0; sound && at < wire->n_nodes; at++)
         summary_add_node(summary, wire->nodes[at]);
+    for (size_t at = 0; sound && at < wire->n_steps; at++)
+        summary_add_step(summary, wire->steps[at]);
     message_free(wire);
     return sound;
 }

@@ -5,8 +5,9 @@
 #include "aggregator/wire/wire.pb-c.h"
 #include "kb/base.h"
 
-#define SUMMARY_VERSION 1
-#define SUMMARY_MAX_RANKS (1 << 24)
+#define SUMMARY_VERSION 2
+#define SUMMARY_RANK_BITS 24
+#define SUMMARY_MAX_RANKS (1 << SUMMARY_RANK_BITS)
 #define NO_RANK (-1)
 
 /* The generated names of the wire format's enums, shortened. */
@@ -20,6 +21,28 @@
 #define SUMMARY_PHASE_BITS 5
 #define SUMMARY_SQUARE_SHIFT 14
 
+/* The index of ACTIVE is a start; that of INTERVAL a start and a level. */
+#define SUMMARY_START_UNIT_NS 4000000
+#define SUMMARY_LEVEL_BITS 2
+
+/* Only these first ranks have ACTIVE and GAP tallies. */
+#define SUMMARY_PACING_RANKS 2
+
+/* What time in MPI went on. The index of a wait is its part, above the late rank. */
+typedef enum {
+    PART_LATE_SEND,
+    PART_LATE_RECEIVE,
+    PART_LATE_ARRIVAL,
+    PART_LATE_BARRIER,
+    PART_LATE_ROOT,
+    PART_LATE_INPUT,
+    PART_LATE_PREFIX,
+    PART_LATE_WINDOW,
+    PART_TRANSFER, /* those before it are waits */
+    PART_UNSPLIT,
+    PARTS
+} Part;
+
 /* Where a bucket starts, in a histogram that has 2^bits of them to the octave. */
 double fine_bucket_start(uint32_t bucket, unsigned bits);
 
@@ -29,6 +52,7 @@ typedef struct {
     uint64_t place;
     uint32_t index;
     uint64_t count, sum;
+    uint64_t via;
 } Tally;
 
 typedef struct {
@@ -37,6 +61,7 @@ typedef struct {
     GHashTable *paths;   /* of Wire__CallPath, by place */
     GTree *gaps;         /* why, by what */
     GTree *nodes;        /* a set of names */
+    GTree *steps;        /* of Wire__Step, by number */
 } Summary;
 
 Summary *summary_new(void);
@@ -49,6 +74,7 @@ void summary_add(Summary *summary, Tally tally);
 void summary_add_place(Summary *summary, const Wire__Place *place);
 void summary_add_path(Summary *summary, const Wire__CallPath *path);
 void summary_add_node(Summary *summary, const char *name);
+void summary_add_step(Summary *summary, const Wire__Step *step);
 
 /* Says that something was not measured. */
 void summary_add_gap(Summary *summary, const char *what, const char *why, ...) G_GNUC_PRINTF(3, 4);

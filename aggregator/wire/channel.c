@@ -201,3 +201,10 @@ int channel_spawn(const char *const *argv, GPid *pid, GError **error)
         close(ends[0]);
     return started ? ends[0] : -1;
 }
+
+void *message_copy(const void *message)
+{
+    g_autoptr(GBytes) bytes = message_pack(message);
+    return protobuf_c_message_unpack(((const ProtobufCMessage *)message)->descriptor, NULL,
+                                     g_bytes_get_size(bytes), g_bytes_get_data(bytes, NULL));
+}

@@ -35,6 +35,7 @@ int channel_take_fd(Channel *channel);
 bool channel_is_backed_up(const Channel *channel);
 
 GBytes *message_pack(const void *message);
+void *message_copy(const void *message);
 void message_free(void *message);
 
 #endif

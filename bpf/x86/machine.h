@@ -6,7 +6,6 @@
 #include "bpf/records.h"
 
 #define WORD 8
-#define REGISTER_ARGUMENTS 6
 
 /* Offsets in the ucontext that a signal handler's stack pointer returns to. */
 #define SIGNAL_BP 120
@@ -41,18 +40,14 @@ static __always_inline void frame_of_tick(struct frame *frame,
     frame->bx = tick->regs.rbx;
 }
 
-struct arguments {
-    __u64 registers[REGISTER_ARGUMENTS];
-    __u64 stack; /* where the seventh is */
-};
-
 /* `called` says whether the return address is on the stack yet. */
 static __always_inline void arguments_of(struct arguments *arguments, const struct pt_regs *regs,
-                                         bool called)
+                                         __u32 call, bool called)
 {
     *arguments = (struct arguments){
         {regs->rdi, regs->rsi, regs->rdx, regs->rcx, regs->r8, regs->r9},
         regs->rsp + (called ? WORD : 0),
+        call,
     };
 }
 

@@ -1,20 +1,40 @@
 #include "kb/engine/document.h"
 
+#include "kb/engine/nearest.h"
+
 #include <sys/stat.h>
 
 #define MAX_FILE_BYTES (1 << 20)
 #define MAX_DEPTH 16
+#define MAX_LISTED_CHOICES 8
 
 struct Document {
     char *path;
+    GBytes *text;
     GString *errors;
     yaml_document_t yaml;
 };
 
+static char *where(const Document *document, yaml_mark_t mark)
+{
+    return g_strdup_printf("%s:%zu:%zu", document->path, mark.line + 1, mark.column + 1);
+}
+
+char *document_where(const Document *document, Node *node)
+{
+    return where(document, node ? node->start_mark : (yaml_mark_t){0});
+}
+
+GBytes *document_bytes(const Document *document)
+{
+    return document->text;
+}
+
 static void report_at(Document *document, yaml_mark_t mark, const char *message)
 {
-    g_string_append_printf(document->errors, "%s:%zu:%zu: %s\n", document->path, mark.line + 1,
-                           mark.column + 1, message);
+    g_autofree char *place = where(document, mark);
+    g_autofree char *line = g_strdelimit(g_strdup(message), "\r\n", ' ');
+    g_string_append_printf(document->errors, "%s: %s\n", place, line);
 }
 
 void document_error(Document *document, Node *node, const char *format, ...)
@@ -24,6 +44,39 @@ void document_error(Document *document, Node *node, const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     report_at(document, node ? node->start_mark : (yaml_mark_t){0}, message);
+}
+
+static yaml_mark_t find_word(const Document *document, Node *node, const char *word)
+{
+    size_t size = 0;
+    const char *bytes = g_bytes_get_data(document->text, &size);
+    g_autofree char *text = g_utf8_make_valid(bytes, (gssize)size);
+    g_auto(GStrv) lines = g_strsplit(text + (g_str_has_prefix(text, "\ufeff") ? 3 : 0), "\n", -1);
+    g_autofree char *escaped = g_regex_escape_string(word, -1);
+    g_autofree char *pattern = g_strdup_printf("(?<![\\w'])%s(?!\\w)", escaped);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+    yaml_mark_t mark = node->start_mark;
+    for (guint count = g_strv_length(lines);
+         regex && mark.line <= node->end_mark.line && mark.line < count;
+         mark = (yaml_mark_t){.line = mark.line + 1}) {
+        const char *line = lines[mark.line];
+        const char *from =
+            g_utf8_offset_to_pointer(line, MIN((glong)mark.column, g_utf8_strlen(line, -1)));
+        g_autoptr(GMatchInfo) match = NULL;
+        int start = 0;
+        if (g_regex_match(regex, from, 0, &match) && g_match_info_fetch_pos(match, 0, &start, NULL))
+            return (yaml_mark_t){0, mark.line, g_utf8_pointer_to_offset(line, from + start)};
+    }
+    return node->start_mark;
+}
+
+void document_error_at(Document *document, Node *node, const char *word, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    report_at(document, find_word(document, node, word), message);
 }
 
 /* A first pass finds bad syntax, and stops at shapes that would cost time or hide rules. */
@@ -60,38 +113,46 @@ static bool load(Document *document, yaml_parser_t *parser)
     return yaml_parser_load(parser, &document->yaml);
 }
 
-static bool parse(Document *document, const char *text, size_t size,
-                  bool (*pass)(Document *, yaml_parser_t *))
+static bool parse(Document *document, bool (*pass)(Document *, yaml_parser_t *))
 {
     yaml_parser_t parser;
+    size_t size = 0;
+    const unsigned char *text = g_bytes_get_data(document->text, &size);
     yaml_parser_initialize(&parser);
-    yaml_parser_set_input_string(&parser, (const unsigned char *)text, size);
+    yaml_parser_set_input_string(&parser, text, size);
     bool parsed = pass(document, &parser);
     yaml_parser_delete(&parser);
     return parsed;
 }
 
-Document *document_open(const char *path, GString *errors)
+Document *document_parse(const char *name, GBytes *text, GString *errors)
 {
     g_autoptr(Document) document = g_new0(Document, 1);
-    document->path = g_strdup(path);
-    document->errors = errors;
+    *document = (Document){g_strdup(name), g_bytes_ref(text), errors};
+    return parse(document, check_shape) && parse(document, load) ? g_steal_pointer(&document)
+                                                                 : NULL;
+}
+
+Document *document_open(const char *path, GString *errors)
+{
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = NULL;
+    char *text = NULL;
     size_t size = 0;
     struct stat status;
     if (stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || status.st_size > MAX_FILE_BYTES))
-        document_error(document, NULL, "knowledge must be a regular file of at most 1 MiB");
-    else if (!g_file_get_contents(path, &text, &size, &error))
-        document_error(document, NULL, "%s", error->message);
-    else if (parse(document, text, size, check_shape) && parse(document, text, size, load))
-        return g_steal_pointer(&document);
-    return NULL;
+        (void)FAIL(&error, "knowledge must be a regular file of at most 1 MiB");
+    if (error || !g_file_get_contents(path, &text, &size, &error)) {
+        document_error(&(Document){(char *)path, NULL, errors}, NULL, "%s", error->message);
+        return NULL;
+    }
+    g_autoptr(GBytes) bytes = g_bytes_new_take(text, size);
+    return document_parse(path, bytes, errors);
 }
 
 void document_close(Document *document)
 {
     yaml_document_delete(&document->yaml);
+    g_bytes_unref(document->text);
     g_free(document->path);
     g_free(document);
 }
@@ -189,14 +250,24 @@ int document_choice(Document *document, Node *node, const char *const *choices, 
         if (is_word(node, choices[at]))
             return at;
     g_autofree char *list = g_strjoinv(", ", (char **)choices);
-    document_error(document, node, "`%s` is not one of: %s", text, list);
+    bool lists = g_strv_length((char **)choices) <= MAX_LISTED_CHOICES;
+    document_error(document, node, "`%s` is not known here; did you mean `%s`?%s%s", text,
+                   nearest_name(text, choices), lists ? " It can be: " : "", lists ? list : "");
     return fallback;
+}
+
+bool document_flag(Document *document, Node *node, bool fallback)
+{
+    static const char *const answers[] = {"false", "true", "no", "yes", "off", "on", NULL};
+    return document_choice(document, node, answers, fallback) % 2;
 }
 
 GPtrArray *document_items(Document *document, Node *node)
 {
     GPtrArray *items = g_ptr_array_new();
-    if (node && node->type != YAML_SEQUENCE_NODE)
+    if (node && node->type == YAML_SCALAR_NODE && node->data.scalar.length)
+        g_ptr_array_add(items, (gpointer)node);
+    else if (node && node->type != YAML_SEQUENCE_NODE)
         document_error(document, node, "expected a list, such as [a, b]");
     else if (node)
         for (const yaml_node_item_t *item = node->data.sequence.items.start;

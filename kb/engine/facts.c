@@ -3,7 +3,9 @@
 #include <math.h>
 
 #define STEPS_PER_CHECK 10000
-#define MAX_RULE_STEPS 50000000
+#define MAX_RULE_STEPS 20000000
+#define MAX_TRIAL_STEPS 1000000
+#define MAX_PATTERN_BYTES 200
 #define MAX_VALUE_BYTES (1 << 16)
 
 static const char schema[] = {
@@ -13,8 +15,9 @@ static const char schema[] = {
 struct Facts {
     sqlite3 *db;
     GHashTable *statements; /* by the address of their text */
+    GHashTable *rules;      /* the statements of rules, by their text */
     bool compiling_rule;
-    int64_t steps_left;
+    int64_t most_steps, steps_left;
 };
 
 static int authorise(void *data, int action, const char *a, const char *b, const char *c,
@@ -41,17 +44,58 @@ Facts *facts_new(void)
 {
     Facts *facts = g_new0(Facts, 1);
     facts->statements = g_hash_table_new_full(NULL, NULL, NULL, finalise);
+    facts->rules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalise);
+    facts->most_steps = MAX_RULE_STEPS;
     if (sqlite3_open(":memory:", &facts->db) || sqlite3_exec(facts->db, schema, NULL, NULL, NULL))
         g_error("cannot hold the facts: %s", sqlite3_errmsg(facts->db));
     sqlite3_limit(facts->db, SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
+    sqlite3_limit(facts->db, SQLITE_LIMIT_LIKE_PATTERN_LENGTH, MAX_PATTERN_BYTES);
     /* A mistyped field in double quotes would otherwise pass for a string. */
     sqlite3_db_config(facts->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     sqlite3_set_authorizer(facts->db, authorise, facts);
     return facts;
 }
 
+Facts *facts_new_trial(void)
+{
+    Facts *facts = facts_new();
+    facts->most_steps = MAX_TRIAL_STEPS;
+    sqlite3_exec(facts->db,
+                 "INSERT INTO job(ranks, elapsed_s) VALUES (4, 1);"
+                 "INSERT INTO sites(site) VALUES (1), (2);"
+                 "INSERT INTO site_parts(site, rank, seconds) VALUES (1, 0, 1), (1, 1, 1), "
+                 "(2, 2, 1), (2, 3, 1);"
+                 "INSERT INTO delays(site) SELECT site FROM site_parts;"
+                 "INSERT INTO current_finding(loss) VALUES (1);"
+                 "INSERT INTO current_cause(delay) VALUES (1)",
+                 NULL, NULL, NULL);
+    return facts;
+}
+
+static void reset(gpointer text, gpointer statement, gpointer unused)
+{
+    sqlite3_reset(statement);
+}
+
+void facts_clear(Facts *facts)
+{
+    g_hash_table_foreach(facts->statements, reset, NULL);
+    g_hash_table_foreach(facts->rules, reset, NULL);
+    FACTS_RUN(facts, "DELETE FROM job", "");
+    FACTS_RUN(facts, "DELETE FROM sites", "");
+    FACTS_RUN(facts, "DELETE FROM site_parts", "");
+    FACTS_RUN(facts, "DELETE FROM waits", "");
+    FACTS_RUN(facts, "DELETE FROM delays", "");
+}
+
+void facts_limit_steps(Facts *facts, int64_t steps)
+{
+    facts->most_steps = steps;
+}
+
 void facts_free(Facts *facts)
 {
+    g_hash_table_unref(facts->rules);
     g_hash_table_unref(facts->statements);
     sqlite3_close(facts->db);
     g_free(facts);
@@ -102,19 +146,25 @@ sqlite3_stmt *facts_prepare_rule(Facts *facts, GError **error, const char *forma
     va_start(values, format);
     g_autofree char *sql = g_strdup_vprintf(format, values);
     va_end(values);
+    facts->steps_left = facts->most_steps;
+    sqlite3_stmt *known = g_hash_table_lookup(facts->rules, sql);
+    if (known) {
+        sqlite3_reset(known);
+        return known;
+    }
     g_autoptr(sqlite3_stmt) statement = NULL;
     const char *rest = NULL;
     facts->compiling_rule = true;
     int status = sqlite3_prepare_v2(facts->db, sql, -1, &statement, &rest);
     facts->compiling_rule = false;
-    facts->steps_left = MAX_RULE_STEPS;
     if (status != SQLITE_OK)
         (void)FAIL(error, "%s", sqlite3_errmsg(facts->db));
     else if (*rest)
         (void)FAIL(error, "expected one SQL expression, with no semicolon");
     else
-        return g_steal_pointer(&statement);
-    return NULL;
+        g_hash_table_insert(facts->rules, g_steal_pointer(&sql),
+                            known = g_steal_pointer(&statement));
+    return known;
 }
 
 bool facts_step_rule(Facts *facts, sqlite3_stmt *statement, GError **error)
@@ -123,10 +173,49 @@ bool facts_step_rule(Facts *facts, sqlite3_stmt *statement, GError **error)
     int status = sqlite3_step(statement);
     sqlite3_progress_handler(facts->db, 0, NULL, NULL);
     if (status == SQLITE_INTERRUPT)
-        return FAIL(error, "it took more than %d steps", MAX_RULE_STEPS);
+        return FAIL(error, "it does not end: it was stopped after %" G_GINT64_FORMAT " steps",
+                    facts->most_steps);
     if (status != SQLITE_ROW && status != SQLITE_DONE)
         return FAIL(error, "%s", sqlite3_errmsg(facts->db));
     return status == SQLITE_ROW;
+}
+
+bool facts_are_exhausted(const Facts *facts)
+{
+    return facts->steps_left < 0;
+}
+
+static double job_number(Facts *facts, int column)
+{
+    sqlite3_stmt *job = facts_query(facts, "SELECT ranks, elapsed_s FROM job", "");
+    return sqlite3_step(job) == SQLITE_ROW ? facts_number(job, column) : NAN;
+}
+
+double facts_ranks(Facts *facts)
+{
+    return job_number(facts, 0);
+}
+
+double facts_elapsed_s(Facts *facts)
+{
+    return job_number(facts, 1);
+}
+
+GStrv facts_fields(Facts *facts, const char *view)
+{
+    sqlite3_stmt *shape = facts_prepare_rule(facts, NULL, "SELECT * FROM %s", view);
+    GStrv fields = g_new0(char *, sqlite3_column_count(shape) + 1);
+    for (int column = 0; column < sqlite3_column_count(shape); column++)
+        fields[column] = g_strdup(sqlite3_column_name(shape, column));
+    return fields;
+}
+
+char *facts_describe_field(const char *field)
+{
+    g_autofree char *pattern = g_strdup_printf("^ +%s\\b.*?-- (.*)$", field);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(regex, schema, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
 double facts_number(sqlite3_stmt *statement, int column)

@@ -12,6 +12,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
 typedef struct Facts Facts;
 
 Facts *facts_new(void);
+/* With a few made-up rows in every table, on which new rules are tried. */
+Facts *facts_new_trial(void);
+
 void facts_free(Facts *facts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Facts, facts_free)
 
@@ -27,12 +30,28 @@ sqlite3_stmt *facts_query(Facts *facts, const char *sql, const char *types, ...)
 /* Runs a statement from facts_query() that returns no rows. */
 #define FACTS_RUN(facts, ...) sqlite3_step(facts_query(facts, __VA_ARGS__))
 
-/* Compiles SQL that holds text from a rule: it can only read, and only for so long. */
+/* Empties the tables, and keeps what has been compiled. */
+void facts_clear(Facts *facts);
+
+/* How many of SQLite's steps a rule's statement may take from now on. */
+void facts_limit_steps(Facts *facts, int64_t steps);
+
+/* The same for SQL that holds text from a rule: it can only read, and only for so long. */
 sqlite3_stmt *facts_prepare_rule(Facts *facts, GError **error, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
 /* Whether a rule's statement gave one more row. An error ends it too. */
 bool facts_step_rule(Facts *facts, sqlite3_stmt *statement, GError **error);
+
+/* Whether the last of those ran out of steps. */
+bool facts_are_exhausted(const Facts *facts);
+
+double facts_ranks(Facts *facts);
+double facts_elapsed_s(Facts *facts);
+
+/* The columns of a table or view, and what the schema says of one. */
+GStrv facts_fields(Facts *facts, const char *view);
+char *facts_describe_field(const char *field);
 
 /* NaN for NULL. */
 double facts_number(sqlite3_stmt *statement, int column);

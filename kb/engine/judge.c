@@ -1,29 +1,39 @@
 #include "kb/engine/judge.h"
 
-/* The losses that `rule` matches and no earlier finding holds, by the key that groups them. */
-static GHashTable *match_losses(const Rule *rule, Facts *facts, GHashTable *claimed, GError **error)
+/* The losses that `rule` matches and no earlier rule has claimed, by the key that groups them. */
+static GHashTable *group_losses(const Matching *matching, const Rule *rule, const bool *claimed)
 {
-    GHashTable *groups =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
-    g_autoptr(sqlite3_stmt) query = facts_prepare_rule(
-        facts, error,
-        "SELECT loss, site, rank, seconds, variance, measured_s, %s FROM losses WHERE (%s\n)",
-        rule->by_function ? "coalesce(function, site)" : "site", rule->when);
-    while (query && facts_step_rule(facts, query, error)) {
-        Loss loss = {sqlite3_column_int64(query, 0),  sqlite3_column_int64(query, 1),
-                     sqlite3_column_int(query, 2),    sqlite3_column_double(query, 3),
-                     sqlite3_column_double(query, 4), sqlite3_column_double(query, 5)};
-        const char *key = (const char *)sqlite3_column_text(query, 6);
-        if (!key || g_hash_table_contains(claimed, GSIZE_TO_POINTER(loss.loss)))
+    GHashTable *groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    const Match *matches = g_hash_table_lookup(matching->matches, rule);
+    for (guint at = 0; at < matching->losses->len; at++) {
+        Loss loss = g_array_index(matching->losses, Loss, at);
+        if (matches[at].fit != FIT_CONFIRMED || claimed[at])
             continue;
+        gpointer key = rule->by_function ? (gpointer)loss.function : GSIZE_TO_POINTER(loss.site);
         GArray *group = g_hash_table_lookup(groups, key);
         if (!group) {
             group = g_array_new(FALSE, FALSE, sizeof(Loss));
-            g_hash_table_insert(groups, g_strdup(key), group);
+            g_hash_table_insert(groups, key, group);
         }
+        loss.seconds *= matches[at].share;
+        loss.measured_s *= matches[at].share;
+        loss.episode_s *= matches[at].share;
+        loss.variance *= matches[at].share * matches[at].share;
         g_array_append_val(group, loss);
     }
     return groups;
+}
+
+/* Of several parents, it follows one that holds for the loss. */
+static void trace_path(Finding *finding, const Matching *matching, const Loss *loss)
+{
+    for (const Rule *rule = finding->rule, *next; rule; rule = next) {
+        g_ptr_array_insert(finding->path, 0, (gpointer)rule);
+        next = NULL;
+        FOR_EACH (const Rule, parent, rule->parents)
+            if (matching_fit(matching, parent, loss->position) == FIT_CONFIRMED)
+                next = parent;
+    }
 }
 
 static int compare_findings(gconstpointer a, gconstpointer b)
@@ -32,27 +42,33 @@ static int compare_findings(gconstpointer a, gconstpointer b)
     return COMPARE(second->lost_s, first->lost_s);
 }
 
-GPtrArray *judge(const Knowledge *knowledge, Facts *facts, GPtrArray *failures)
+GPtrArray *judge(const Knowledge *knowledge, Facts *facts, GHashTable *failures)
 {
     GPtrArray *findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
-    g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
+    g_auto(Matching) matching = matching_new(knowledge, facts, failures);
+    g_autofree bool *claimed = g_new0(bool, matching.losses->len + 1);
     FOR_EACH (const Rule, rule, knowledge->rules) {
-        if (rule->is_cause)
+        if (rule->is_cause || !rule->enabled)
             continue;
         g_autoptr(GError) error = NULL;
-        g_autoptr(GHashTable) groups = match_losses(rule, facts, claimed, &error);
-        FOR_EACH_VALUE (GArray, group, groups) {
-            Finding *finding = error ? NULL : finding_new(knowledge, rule, facts, group, &error);
-            if (error)
-                break;
-            if (finding)
-                g_ptr_array_add(findings, finding);
-            /* Time under a rule's threshold is still that rule's, and no vaguer one gets it. */
-            for (guint at = 0; at < group->len; at++)
-                g_hash_table_add(claimed, GSIZE_TO_POINTER(g_array_index(group, Loss, at).loss));
+        g_autoptr(GHashTable) groups = group_losses(&matching, rule, claimed);
+        guint before = findings->len;
+        FOR_EACH_VALUE (const GArray, group, groups) {
+            Finding *finding =
+                error ? NULL : finding_new(knowledge, rule, facts, group, failures, &error);
+            if (!finding)
+                continue;
+            trace_path(finding, &matching, &g_array_index(group, Loss, 0));
+            g_ptr_array_add(findings, finding);
         }
-        if (error)
-            g_ptr_array_add(failures, g_strdup_printf("%s failed: %s", rule->id, error->message));
+        if (error) {
+            g_ptr_array_set_size(findings, (gint)before);
+            g_hash_table_insert(failures, (gpointer)rule, g_strdup(error->message));
+            continue;
+        }
+        /* Time under a rule's threshold is still that rule's, and no vaguer one gets it. */
+        for (guint at = 0; at < matching.losses->len; at++)
+            claimed[at] |= matching_fit(&matching, rule, at) == FIT_CONFIRMED;
     }
     g_ptr_array_sort(findings, compare_findings);
     return findings;

@@ -4,7 +4,7 @@
 
 #include "kb/engine/finding.h"
 
-/* Returns the findings, worst first. A rule that fails adds a text to `failures`, and no more. */
-GPtrArray *judge(const Knowledge *knowledge, Facts *facts, GPtrArray *failures);
+/* Returns the findings, worst first. A rule that fails gets a text in `failures`, and no more. */
+GPtrArray *judge(const Knowledge *knowledge, Facts *facts, GHashTable *failures);
 
 #endif

@@ -1,7 +1,12 @@
 #include "kb/engine/knowledge.h"
 
+#include "kb/engine/nearest.h"
+#include "kb/engine/refinement.h"
+#include "kb/engine/rule_test.h"
+
 #define SHIPPED "share/apa/kb"
 #define MAX_FOLDER_DEPTH 8
+#define MAX_FILES 500
 
 char *installed_path(const char *relative)
 {
@@ -10,12 +15,22 @@ char *installed_path(const char *relative)
     return g_canonicalize_filename(path, "/");
 }
 
-const Rule *knowledge_rule(const Knowledge *knowledge, const char *id)
+Rule *knowledge_rule(const Knowledge *knowledge, const char *id)
 {
-    FOR_EACH (const Rule, rule, knowledge->rules)
+    FOR_EACH (Rule, rule, knowledge->rules)
         if (g_str_equal(rule->id, id))
             return rule;
     return NULL;
+}
+
+const char *knowledge_nearest(const Knowledge *knowledge, const char *id)
+{
+    g_autofree const char **ids = g_new0(const char *, knowledge->rules->len + 1);
+    guint count = 0;
+    FOR_EACH (const Rule, rule, knowledge->rules)
+        if (!rule->is_broken)
+            ids[count++] = rule->id;
+    return nearest_name(id, ids);
 }
 
 static void read_detection(Detection *detection, Document *document)
@@ -34,40 +49,102 @@ static void read_detection(Detection *detection, Document *document)
 #undef READ
 }
 
-static void add_rule(Knowledge *knowledge, Document *document, Rule *rule)
+static void require_keys(const Knowledge *knowledge, Document *document, const char *id)
 {
-    const Rule *earlier = knowledge_rule(knowledge, rule->id);
-    rule->layer = knowledge->layers;
-    if (earlier && earlier->layer == rule->layer)
-        document_error(document, document_root(document),
-                       "another file in this folder has the ID `%s` too", rule->id);
-    g_ptr_array_remove(knowledge->rules, (gpointer)earlier);
+    static const char *const keys[] = {"when", "summary", "advice"};
+    Node *root = document_root(document);
+    bool amends = true;
+    for (size_t at = 0; at < G_N_ELEMENTS(keys); at++)
+        amends &= !document_get(document, root, keys[at]);
+    if (amends && id && knowledge_nearest(knowledge, id)) {
+        document_error(document, root,
+                       "there is no rule `%s` to change; did you mean `%s`? A new one needs the "
+                       "keys `when`, `summary` and `advice`",
+                       id, knowledge_nearest(knowledge, id));
+        return;
+    }
+    for (size_t at = 0; at < G_N_ELEMENTS(keys); at++)
+        if (!document_get(document, root, keys[at]))
+            document_error(document, root, "the key `%s` is missing", keys[at]);
+}
+
+static void add_rule(Knowledge *knowledge, Document *document, Node *name, bool is_cause)
+{
+    size_t before = knowledge->mistakes->len;
+    const char *id = name->type == YAML_SCALAR_NODE ? document_text(document, name) : NULL;
+    Rule *earlier = id ? knowledge_rule(knowledge, id) : NULL;
+    bool clashes =
+        earlier && (earlier->changed_in == knowledge->layers || earlier->is_cause != is_cause);
+    if (clashes)
+        document_error(document, name, "duplicate ID: the %s at %s is called `%s` too",
+                       earlier->is_cause ? "cause" : "problem", earlier->where, id);
+    if (!earlier)
+        require_keys(knowledge, document, id);
+    Rule *rule = rule_read(document, knowledge->trial, is_cause, clashes ? NULL : earlier);
+    knowledge->tests += rule_test(rule, document, knowledge->trial,
+                                  knowledge->runs_tests && knowledge->mistakes->len == before);
+    if (clashes) {
+        rule_free(rule);
+        return;
+    }
+    guint position = 0;
+    if (g_ptr_array_find(knowledge->rules, earlier, &position))
+        rule->original = g_ptr_array_steal_index(knowledge->rules, position);
+    else
+        rule->layer = knowledge->layers;
+    rule->changed_in = knowledge->layers;
+    rule->is_broken = knowledge->mistakes->len > before;
     g_ptr_array_add(knowledge->rules, rule);
 }
 
-static void add_document(Knowledge *knowledge, Document *document, Facts *facts)
+static Api *api_without(const Knowledge *knowledge, guint left_out)
 {
-    Node *root = document_root(document);
-    if (document_get(document, root, "problem"))
-        add_rule(knowledge, document, rule_read(document, facts, false));
-    else if (document_get(document, root, "cause"))
-        add_rule(knowledge, document, rule_read(document, facts, true));
-    else if (document_get(document, root, "detection"))
-        read_detection(&knowledge->detection, document);
-    else if (root && !(knowledge->layers == 1 && document_get(document, root, "api")))
-        document_error(document, root, "expected the key `problem`, `cause` or `detection`");
+    Api *api = api_new();
+    FOR_EACH (GBytes, text, knowledge->interface_texts)
+        if (text_at != left_out)
+            api_add_text(api, g_bytes_get_data(text, NULL), g_bytes_get_size(text), NULL);
+    return api;
 }
 
-static void check_causes(const Knowledge *knowledge, Document *document)
+Api *knowledge_api(const Knowledge *knowledge)
 {
-    g_autoptr(GPtrArray) names =
-        document_items(document, document_get(document, document_root(document), "causes"));
-    FOR_EACH (Node, name, names) {
-        const char *id = document_text(document, name);
-        const Rule *cause = id ? knowledge_rule(knowledge, id) : NULL;
-        if (id && (!cause || !cause->is_cause))
-            document_error(document, name, "no file defines the cause `%s`", id);
+    return api_without(knowledge, G_MAXUINT);
+}
+
+/* It is tried beside the others, and takes the place of an earlier one of its name. */
+static void add_interface(Knowledge *knowledge, Document *document, Node *node)
+{
+    size_t before = knowledge->mistakes->len;
+    const char *name = document_text(document, node);
+    guint position = knowledge->interface_names->len;
+    if (name)
+        g_ptr_array_find_with_equal_func(knowledge->interface_names, name, g_str_equal, &position);
+    g_autoptr(Api) api = api_without(knowledge, position);
+    api_add(api, document);
+    if (knowledge->mistakes->len > before)
+        return;
+    if (position < knowledge->interface_names->len) {
+        g_ptr_array_remove_index(knowledge->interface_names, position);
+        g_ptr_array_remove_index(knowledge->interface_texts, position);
     }
+    g_ptr_array_insert(knowledge->interface_names, (gint)position, g_strdup(name));
+    g_ptr_array_insert(knowledge->interface_texts, (gint)position,
+                       g_bytes_ref(document_bytes(document)));
+}
+
+static void add_document(Knowledge *knowledge, Document *document)
+{
+    Node *root = document_root(document), *node = NULL;
+    if ((node = document_get(document, root, "problem")))
+        add_rule(knowledge, document, node, false);
+    else if ((node = document_get(document, root, "cause")))
+        add_rule(knowledge, document, node, true);
+    else if ((node = document_get(document, root, "api")))
+        add_interface(knowledge, document, node);
+    else if (document_get(document, root, "detection"))
+        read_detection(&knowledge->detection, document);
+    else if (root)
+        document_error(document, root, "expected the key `problem`, `cause`, `api` or `detection`");
 }
 
 static int compare_names(gconstpointer a, gconstpointer b)
@@ -91,74 +168,74 @@ static void find_files(const char *path, int depth, GPtrArray *files, GString *e
                                error ? error->message : "folders are nested too deeply");
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         g_autofree char *child = g_build_filename(path, name, NULL);
-        if (name[0] != '.')
+        if (name[0] != '.' && files->len <= MAX_FILES)
             find_files(child, depth + 1, files, errors);
     }
 }
 
-static int compare_rules(gconstpointer a, gconstpointer b)
-{
-    const Rule *first = *(Rule *const *)a, *second = *(Rule *const *)b;
-    if (first->priority != second->priority)
-        return COMPARE(second->priority, first->priority);
-    return first->layer != second->layer ? COMPARE(second->layer, first->layer)
-                                         : strcmp(first->id, second->id);
-}
-
-static bool without_errors(GString *errors, GError **error)
-{
-    return !errors->len || FAIL(error, "%s", g_strchomp(errors->str));
-}
-
 bool knowledge_add(Knowledge *knowledge, const char *path, GError **error)
 {
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return FAIL(error, "there is no knowledge at %s. Name a folder of YAML files.", path);
-    g_autoptr(GString) errors = g_string_new(NULL);
+    return knowledge_add_together(knowledge, (char *[]){(char *)path, NULL}, error);
+}
+
+bool knowledge_add_together(Knowledge *knowledge, char *const *paths, GError **error)
+{
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) documents = g_ptr_array_new_with_free_func((GDestroyNotify)document_close);
-    g_autoptr(Facts) facts = facts_new();
+    for (char *const *path = paths; *path; path++) {
+        if (!g_file_test(*path, G_FILE_TEST_EXISTS))
+            return FAIL(error, "there is no knowledge at %s. Name a folder of YAML files.", *path);
+        find_files(*path, 0, files, knowledge->mistakes);
+        if (files->len > MAX_FILES) {
+            g_string_append_printf(knowledge->mistakes, "%s: it holds over %d YAML files\n", *path,
+                                   MAX_FILES);
+            return true;
+        }
+    }
     knowledge->layers++;
-    find_files(path, 0, files, errors);
     g_ptr_array_sort(files, compare_names);
     FOR_EACH (const char, file, files) {
-        Document *document = document_open(file, errors);
-        if (!document)
-            continue;
-        g_ptr_array_add(documents, document);
-        add_document(knowledge, document, facts);
+        g_autoptr(Document) document = document_open(file, knowledge->mistakes);
+        if (document)
+            add_document(knowledge, document);
     }
-    FOR_EACH (Document, document, documents)
-        check_causes(knowledge, document);
-    g_ptr_array_sort(knowledge->rules, compare_rules);
-    return without_errors(errors, error);
+    knowledge->files += files->len;
+    knowledge_link(knowledge);
+    return true;
 }
 
-Knowledge *knowledge_new_shipped(GError **error)
+char *knowledge_site_folder(void)
 {
-    g_autoptr(Knowledge) knowledge = g_new0(Knowledge, 1);
+    const char *given = g_getenv(SITE_KNOWLEDGE_VARIABLE);
+    if (given)
+        return *given ? g_strdup(given) : NULL;
+    return g_file_test(SITE_KNOWLEDGE, G_FILE_TEST_IS_DIR) ? g_strdup(SITE_KNOWLEDGE) : NULL;
+}
+
+Knowledge *knowledge_new_shipped(bool runs_tests, GError **error)
+{
+    g_autoptr(Knowledge) knowledge = g_new(Knowledge, 1);
     g_autofree char *path = installed_path(SHIPPED);
-    knowledge->rules = g_ptr_array_new_with_free_func((GDestroyNotify)rule_free);
-    if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
-        (void)FAIL(error, "apa's own knowledge is missing from %s. Install apa again.", path);
-        return NULL;
-    }
-    return knowledge_add(knowledge, path, error) ? g_steal_pointer(&knowledge) : NULL;
-}
-
-Api *api_new_shipped(GError **error)
-{
-    g_autoptr(GString) errors = g_string_new(NULL);
-    g_autofree char *path = installed_path(SHIPPED "/apis/mpi.yaml");
-    g_autoptr(Document) document = document_open(path, errors);
-    g_autoptr(Api) api = document ? api_read(document) : NULL;
-    if (!api && !errors->len)
-        g_string_printf(errors, "%s is empty. Install apa again.", path);
-    return without_errors(errors, error) ? g_steal_pointer(&api) : NULL;
+    *knowledge = (Knowledge){g_ptr_array_new_with_free_func((GDestroyNotify)rule_free),
+                             .interface_names = g_ptr_array_new_with_free_func(g_free),
+                             .interface_texts =
+                                 g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+                             .mistakes = g_string_new(NULL),
+                             .runs_tests = runs_tests,
+                             .trial = facts_new_trial()};
+    if (!knowledge_add(knowledge, path, NULL) || !knowledge->interface_texts->len)
+        (void)FAIL(error, "apa's own knowledge is missing from %s. Install apa again.\n%s", path,
+                   knowledge->mistakes->str);
+    else
+        return g_steal_pointer(&knowledge);
+    return NULL;
 }
 
 void knowledge_free(Knowledge *knowledge)
 {
     g_ptr_array_unref(knowledge->rules);
+    g_ptr_array_unref(knowledge->interface_names);
+    g_ptr_array_unref(knowledge->interface_texts);
+    g_string_free(knowledge->mistakes, TRUE);
+    facts_free(knowledge->trial);
     g_free(knowledge);
 }

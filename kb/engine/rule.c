@@ -1,122 +1,218 @@
 #include "kb/engine/rule.h"
 
-#include "kb/engine/wording.h"
+#include "kb/engine/expression.h"
 
-static char *read_expression(Document *document, Facts *facts, const char *key, const char *view)
+const char *const measure_names[MEASURES + 1] = {"latency", "causes", "partner", NULL};
+
+#define COMMON_KEYS "when? summary? advice? title? about? enabled? evidence? tests?"
+const char cause_keys[] = "cause " COMMON_KEYS;
+const char problem_keys[] = "problem " COMMON_KEYS " priority? group_by? threshold? lost_s? gain? "
+                            "causes? suspect? measure? refines? refined_by?";
+
+typedef struct {
+    Document *document;
+    Facts *trial;
+    Rule *rule;
+} Reading;
+
+const char *rule_rows(const Rule *rule)
 {
-    Node *node = document_get(document, document_root(document), key);
-    const char *text = document_text(document, node);
+    return rule->is_cause ? "delays" : "losses";
+}
+
+const char *rule_result(const Rule *rule)
+{
+    return rule->is_cause ? "cause" : "finding";
+}
+
+char *measures_in_words(unsigned measures)
+{
+    GString *text = g_string_new(NULL);
+    for (int bit = 0; bit < MEASURES; bit++)
+        if (measures >> bit & 1)
+            g_string_append_printf(text, "%s%s", text->len ? ", " : "", measure_names[bit]);
+    return g_string_free(text, FALSE);
+}
+
+static Node *key(const Reading *reading, const char *name)
+{
+    return document_get(reading->document, document_root(reading->document), name);
+}
+
+static void set_text(char **field, const char *text)
+{
     if (!text)
-        return NULL;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(sqlite3_stmt) query =
-        facts_prepare_rule(facts, &error, "SELECT (%s\n) FROM %s", text, view);
-    if (!query)
-        document_error(document, node, "in `%s`: %s", key, error->message);
-    return query ? g_strdup(text) : NULL;
+        return;
+    g_clear_pointer(field, g_ref_string_release);
+    *field = g_ref_string_new(text);
 }
 
-static char *read_template(Document *document, Facts *facts, const char *key, const char *view)
+static void read_sql(const Reading *reading, const char *name, char **field, const char *view)
 {
-    Node *node = document_get(document, document_root(document), key);
-    const char *text = document_text(document, node);
-    g_autoptr(GError) error = NULL;
-    g_autofree char *filled = text ? template_fill(facts, view, text, &error) : NULL;
-    if (error)
-        document_error(document, node, "%s", error->message);
-    return g_strdup(text);
+    g_autofree char *sql =
+        expression_read(reading->document, key(reading, name), reading->trial, view);
+    set_text(field, sql);
 }
 
-/* A row of `view` as SQL, with the values that a test gives and NULL for the rest. */
-static char *test_row(Document *document, Facts *facts, Node *given, const char *view)
+/* Phrases and references are both a pair of texts. */
+static void pair_free(gpointer pair)
 {
-    g_autoptr(sqlite3_stmt) shape = facts_prepare_rule(facts, NULL, "SELECT * FROM %s", view);
-    g_autoptr(GString) keys = g_string_new(NULL);
-    GString *row = g_string_new("SELECT ");
-    for (int column = 0; column < sqlite3_column_count(shape); column++) {
-        const char *name = sqlite3_column_name(shape, column);
-        const char *text = document_text(document, document_get(document, given, name));
-        char *end = NULL;
-        double number = text ? g_ascii_strtod(text, &end) : 0;
-        char *value = text && *text && !*end ? sqlite3_mprintf("%!.17g", number)
-                                             : sqlite3_mprintf("%Q", text);
-        g_string_append_printf(row, "%s%s AS %s", column ? ", " : "", value, name);
-        g_string_append_printf(keys, "%s%s?", column ? " " : "", name);
-        sqlite3_free(value);
+    g_free(((char **)pair)[0]);
+    g_free(((char **)pair)[1]);
+    g_free(pair);
+}
+
+static void add_pair(GPtrArray *pairs, char *first, char *second)
+{
+    char *pair[] = {first, second};
+    g_ptr_array_add(pairs, g_memdup2(pair, sizeof pair));
+}
+
+static void start_list(GPtrArray **field)
+{
+    g_clear_pointer(field, g_ptr_array_unref);
+    *field = g_ptr_array_new_with_free_func(pair_free);
+}
+
+static void read_wording(const Reading *reading, const char *name, GPtrArray **field)
+{
+    Document *document = reading->document;
+    const char *view = rule_result(reading->rule);
+    Node *node = key(reading, name);
+    if (!node)
+        return;
+    start_list(field);
+    if (node->type != YAML_SEQUENCE_NODE) {
+        add_pair(*field, NULL, template_read(document, node, reading->trial, view));
+        return;
     }
-    return g_string_free(row, !document_expect(document, given, keys->str));
+    g_autoptr(GPtrArray) items = document_items(document, node);
+    FOR_EACH (Node, item, items) {
+        document_expect(document, item, "say when?");
+        add_pair(
+            *field,
+            expression_read(document, document_get(document, item, "when"), reading->trial, view),
+            template_read(document, document_get(document, item, "say"), reading->trial, view));
+    }
+    if (!items->len || document_get(document, items->pdata[items->len - 1], "when"))
+        document_error(document, node, "`%s` must end in a wording with no `when`", name);
 }
 
-static void run_test(Document *document, Facts *facts, const Rule *rule, Node *test,
-                     const char *view)
+static void read_evidence(const Reading *reading)
 {
-    static const char *const answers[] = {"false", "true", NULL};
-    if (!document_expect(document, test, "facts matches"))
-        return;
-    int expected = document_choice(document, document_get(document, test, "matches"), answers, -1);
-    g_autofree char *row = test_row(document, facts, document_get(document, test, "facts"), view);
-    if (!row || expected < 0 || !rule->when)
-        return;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(sqlite3_stmt) query = facts_prepare_rule(
-        facts, &error, "SELECT 1 FROM (%s) AS %s WHERE (%s\n)", row, view, rule->when);
-    bool matches = query && facts_step_rule(facts, query, &error);
-    if (error)
-        document_error(document, test, "this test cannot run: %s", error->message);
-    else if (matches != expected)
-        document_error(document, test, "this test fails: `when` is %s", answers[matches]);
+    Document *document = reading->document;
+    Node *node = key(reading, "evidence");
+    g_autoptr(GPtrArray) labels = document_keys(document, node);
+    if (node)
+        start_list(&reading->rule->evidence);
+    FOR_EACH (Node, label, labels) {
+        const char *text = document_text(document, label);
+        if (text)
+            add_pair(reading->rule->evidence, g_strdup(text),
+                     template_read(document, document_get(document, node, text), reading->trial,
+                                   rule_result(reading->rule)));
+    }
 }
 
-static void read_problem_keys(Document *document, Facts *facts, Rule *rule)
+static void read_references(const Reading *reading, const char *name, GPtrArray **field)
+{
+    g_autoptr(GPtrArray) items = document_items(reading->document, key(reading, name));
+    if (key(reading, name))
+        start_list(field);
+    FOR_EACH (Node, item, items) {
+        const char *id = document_text(reading->document, item);
+        if (id)
+            add_pair(*field, g_strdup(id), document_where(reading->document, item));
+    }
+}
+
+static void read_problem_keys(const Reading *reading)
 {
     static const char *const groups[] = {"site", "function", NULL};
-    Node *root = document_root(document);
-    const char *title = document_text(document, document_get(document, root, "title"));
-    rule->title = g_strdup(title ? title : rule->id);
-    rule->gain = read_expression(document, facts, "gain", "finding");
-    rule->causes = document_texts(document, document_get(document, root, "causes"));
-    rule->threshold =
-        document_number(document, document_get(document, root, "threshold"), 0, 1, 0.01);
+    Document *document = reading->document;
+    Rule *rule = reading->rule;
+    read_sql(reading, "suspect", &rule->suspect, "losses");
+    read_sql(reading, "lost_s", &rule->lost_s, "losses");
+    read_sql(reading, "gain", &rule->gain, "finding");
+    read_references(reading, "causes", &rule->causes);
+    read_references(reading, "refines", &rule->refines);
+    read_references(reading, "refined_by", &rule->refined_by);
+    rule->threshold = document_number(document, key(reading, "threshold"), 0, 1, rule->threshold);
     rule->priority =
-        document_number(document, document_get(document, root, "priority"), -1000, 1000, 0);
+        document_number(document, key(reading, "priority"), -1000, 1000, rule->priority);
     rule->by_function =
-        document_choice(document, document_get(document, root, "group_by"), groups, 0);
+        document_choice(document, key(reading, "group_by"), groups, rule->by_function);
+    g_autoptr(GPtrArray) measures = document_items(document, key(reading, "measure"));
+    if (key(reading, "measure"))
+        rule->measures = 0;
+    FOR_EACH (Node, measure, measures)
+        rule->measures |= 1U << document_choice(document, measure, measure_names, 0);
 }
 
-Rule *rule_read(Document *document, Facts *facts, bool is_cause)
+#define TEXTS(rule)                                                                                \
+    {                                                                                              \
+        &(rule)->id, &(rule)->title, &(rule)->about, &(rule)->where, &(rule)->when,                \
+            &(rule)->suspect, &(rule)->lost_s, &(rule)->gain, NULL                                 \
+    }
+#define LISTS(rule)                                                                                \
+    {                                                                                              \
+        &(rule)->summary, &(rule)->advice, &(rule)->evidence, &(rule)->causes, &(rule)->refines,   \
+            &(rule)->refined_by, NULL                                                              \
+    }
+
+static Rule *rule_new(bool is_cause, const Rule *original)
 {
-    Node *root = document_root(document);
-    document_expect(document, root,
-                    is_cause ? "cause when summary advice tests?"
-                             : "problem when summary advice title? priority? group_by? "
-                               "threshold? gain? causes? tests?");
-    Node *name = document_get(document, root, is_cause ? "cause" : "problem");
+    const Rule fresh = {
+        .is_cause = is_cause, .enabled = true, .measures = (1 << MEASURES) - 1, .threshold = 0.01};
+    Rule *rule = g_memdup2(original ? original : &fresh, sizeof fresh);
+    char **texts[] = TEXTS(rule);
+    GPtrArray **lists[] = LISTS(rule);
+    for (char ***text = texts; *text; text++)
+        **text = **text ? g_ref_string_acquire(**text) : NULL;
+    for (GPtrArray ***list = lists; *list; list++)
+        **list = **list ? g_ptr_array_ref(**list) : g_ptr_array_new();
+    rule->original = NULL;
+    rule->parents = g_ptr_array_new();
+    return rule;
+}
+
+Rule *rule_read(Document *document, Facts *trial, bool is_cause, const Rule *original)
+{
+    Reading reading = {document, trial, rule_new(is_cause, original)};
+    Rule *rule = reading.rule;
+    document_expect(document, document_root(document), is_cause ? cause_keys : problem_keys);
+    Node *name = key(&reading, is_cause ? "cause" : "problem");
     const char *id = document_text(document, name);
     if (id && !g_regex_match_simple("^[a-z][a-z0-9_]*$", id, G_REGEX_DOLLAR_ENDONLY, 0))
         document_error(document, name, "an ID is lower-case letters, digits and _, not `%s`", id);
-    const char *rows = is_cause ? "delays" : "losses", *result = is_cause ? "cause" : "finding";
-    Rule *rule = g_new0(Rule, 1);
-    rule->id = g_strdup(id ? id : "");
-    rule->is_cause = is_cause;
-    rule->when = read_expression(document, facts, "when", rows);
-    rule->summary = read_template(document, facts, "summary", result);
-    rule->advice = read_template(document, facts, "advice", result);
+    g_autofree char *where = document_where(document, name);
+    set_text(&rule->id, id ? id : "");
+    set_text(&rule->where, where);
+    set_text(&rule->title, original ? NULL : rule->id);
+    set_text(&rule->title, document_text(document, key(&reading, "title")));
+    set_text(&rule->about, document_text(document, key(&reading, "about")));
+    rule->enabled = document_flag(document, key(&reading, "enabled"), rule->enabled);
+    read_sql(&reading, "when", &rule->when, rule_rows(rule));
+    read_wording(&reading, "summary", &rule->summary);
+    read_wording(&reading, "advice", &rule->advice);
+    read_evidence(&reading);
     if (!is_cause)
-        read_problem_keys(document, facts, rule);
-    g_autoptr(GPtrArray) tests = document_items(document, document_get(document, root, "tests"));
-    FOR_EACH (Node, test, tests)
-        run_test(document, facts, rule, test, rows);
+        read_problem_keys(&reading);
     return rule;
 }
 
 void rule_free(Rule *rule)
 {
-    g_free(rule->id);
-    g_free(rule->title);
-    g_free(rule->when);
-    g_free(rule->gain);
-    g_free(rule->summary);
-    g_free(rule->advice);
-    g_strfreev(rule->causes);
-    g_free(rule);
+    while (rule) {
+        char **texts[] = TEXTS(rule);
+        GPtrArray **lists[] = LISTS(rule);
+        for (char ***text = texts; *text; text++)
+            g_clear_pointer(*text, g_ref_string_release);
+        for (GPtrArray ***list = lists; *list; list++)
+            g_ptr_array_unref(**list);
+        g_ptr_array_unref(rule->parents);
+        Rule *original = rule->original;
+        g_free(rule);
+        rule = original;
+    }
 }

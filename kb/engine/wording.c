@@ -1,5 +1,7 @@
 #include "kb/engine/wording.h"
 
+#include "kb/engine/nearest.h"
+
 #include <math.h>
 
 char *words_percent(double share)
@@ -42,60 +44,97 @@ char *words_ranks(const GArray *ranks)
     return g_string_free(text, FALSE);
 }
 
-typedef char *Format(double value);
-
-/* Cuts a format's name off the end of `expression`. */
-static Format *take_format(char *expression)
+char *words_subject(const GArray *ranks, const char *one, const char *several)
 {
-    static const struct {
-        const char *suffix;
-        Format *format;
-    } formats[] = {
-        {":percent", words_percent},
-        {":seconds", words_seconds},
-        {":bytes", words_bytes},
-        {":count", words_count},
-    };
-    for (size_t at = 0; at < G_N_ELEMENTS(formats); at++)
-        if (g_str_has_suffix(expression, formats[at].suffix)) {
-            *strrchr(expression, ':') = '\0';
-            return formats[at].format;
-        }
-    return NULL;
+    g_autofree char *list = words_ranks(ranks);
+    return ranks->len ? g_strdup_printf("%s %s", ranks->len == 1 ? one : several, list) : NULL;
 }
 
-static char *evaluate(Facts *facts, const char *view, char *expression, GError **error)
+void template_piece_clear(TemplatePiece *piece)
 {
-    Format *format = take_format(expression);
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(sqlite3_stmt) query =
-        facts_prepare_rule(facts, &failure, "SELECT (%s\n) FROM %s", expression, view);
-    bool found = query && facts_step_rule(facts, query, &failure);
-    if (failure) {
-        (void)FAIL(error, "in {%s}: %s", expression, failure->message);
+    g_free(piece->text);
+    g_free(piece->expression);
+}
+
+/* Cuts a format's name off the end of the expression. */
+static bool take_format(TemplatePiece *piece, GError **error)
+{
+    static const char *const names[] = {"percent", "seconds", "bytes", "count", NULL};
+    static char *(*const formats[])(double) = {words_percent, words_seconds, words_bytes,
+                                               words_count};
+    char *colon = strrchr(piece->expression, ':');
+    if (!colon || strpbrk(colon, "'\")"))
+        return true;
+    *colon = '\0';
+    const char *name = g_strstrip(colon + 1);
+    for (size_t at = 0; names[at]; at++)
+        if (!g_ascii_strcasecmp(name, names[at]))
+            piece->format = formats[at];
+    return piece->format || FAIL(error, "there is no format `%s`; did you mean `%s`?", name,
+                                 nearest_name(name, names));
+}
+
+const char *template_next(const char *template, TemplatePiece *piece, GError **error)
+{
+    const char *open = strchrnul(template, '{'), *close = strchr(open, '}');
+    piece->text = g_strndup(template, open - template);
+    if (*open && !close)
+        (void)FAIL(error, "a { has no matching }");
+    if (!close)
         return NULL;
-    }
-    if (!found || sqlite3_column_type(query, 0) == SQLITE_NULL)
-        return g_strdup("(not measured)");
-    return format ? format(sqlite3_column_double(query, 0))
-                  : g_strdup((const char *)sqlite3_column_text(query, 0));
+    piece->expression = g_strndup(open + 1, close - open - 1);
+    take_format(piece, error);
+    return close + 1;
 }
 
-char *template_fill(Facts *facts, const char *view, const char *template, GError **error)
+/* NULL where the value is, and on an error. */
+static sqlite3_stmt *evaluate(Facts *facts, const char *view, const char *sql, GError **error)
+{
+    sqlite3_stmt *query = facts_prepare_rule(facts, error, "SELECT (%s\n) FROM %s", sql, view);
+    bool found = query && facts_step_rule(facts, query, error);
+    return found && sqlite3_column_type(query, 0) != SQLITE_NULL ? query : NULL;
+}
+
+static char *template_fill(Facts *facts, const char *view, const char *template, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const char *open; (open = strchr(template, '{'));) {
-        const char *close = strchr(open, '}');
-        if (!close) {
-            (void)FAIL(error, "a { has no matching }");
-            return NULL;
-        }
-        g_autofree char *expression = g_strndup(open + 1, close - open - 1);
-        g_autofree char *value = evaluate(facts, view, expression, error);
-        if (!value)
-            return NULL;
-        g_string_append(g_string_append_len(text, template, open - template), value);
-        template = close + 1;
+    while (template && !*error) {
+        g_auto(TemplatePiece) piece = {0};
+        template = template_next(template, &piece, error);
+        g_string_append(text, piece.text);
+        if (!piece.expression || *error)
+            break;
+        sqlite3_stmt *value = evaluate(facts, view, piece.expression, error);
+        g_autofree char *formatted =
+            value && piece.format ? piece.format(sqlite3_column_double(value, 0)) : NULL;
+        g_string_append(text, formatted ? formatted
+                              : value   ? (const char *)sqlite3_column_text(value, 0)
+                                        : "(not measured)");
     }
-    return g_strchomp(g_strconcat(text->str, template, NULL));
+    return *error ? NULL : g_strdup(g_strchomp(text->str));
+}
+
+char *wording_fill(Facts *facts, const char *view, const GPtrArray *phrases, GError **error)
+{
+    FOR_EACH (const Phrase, phrase, phrases) {
+        sqlite3_stmt *holds = phrase->key ? evaluate(facts, view, phrase->key, error) : NULL;
+        if (*error || !phrase->key || (holds && sqlite3_column_double(holds, 0)))
+            return template_fill(facts, view, phrase->text, error);
+    }
+    return g_strdup("");
+}
+
+bool rule_word(const Rule *rule, Facts *facts, char **summary, char **advice, GPtrArray **evidence,
+               GError **error)
+{
+    const char *view = rule_result(rule);
+    *evidence = g_ptr_array_new_with_free_func(g_free);
+    if (!(*summary = wording_fill(facts, view, rule->summary, error)) ||
+        !(*advice = wording_fill(facts, view, rule->advice, error)))
+        return false;
+    FOR_EACH (const Phrase, phrase, rule->evidence) {
+        g_ptr_array_add(*evidence, g_strdup(phrase->key));
+        g_ptr_array_add(*evidence, template_fill(facts, view, phrase->text, error));
+    }
+    return !*error;
 }

@@ -1,17 +1,26 @@
 problem: wait_at_barrier
 title: Waiting at a barrier
-when: part = 'late_arrival' AND role IN ('barrier', 'finalize')
-threshold: 0.01
+about: Ranks wait at a barrier, or in MPI_Finalize, for the last one to arrive.
+when: part = 'late_barrier'
+suspect: part = 'unsplit' AND role IN ('barrier')
+measure: [latency, causes]
+threshold: 0.02
 # With the work spread evenly, every rank arrives at the mean of their present times.
-gain: severity
-causes: [compute_imbalance]
+gain: saving
+causes: [compute_imbalance, communication_imbalance]
 summary: >-
-  {who} spends {rank_share:percent} of its time waiting in {call}, in {place}, until
-  {culprits} arrives.
-advice: >-
-  Even out the work that the ranks do before this {call} to save about {gain:percent}. The samples
-  do not single out one function as the cause; those of a longer run may.
+  {who} spends {rank_share:percent} of its time waiting in {call}, in {place}, until {culprits}
+  arrives.
+advice:
+  - when: remedy IS NOT NULL
+    say: >-
+      {remedy}
+  - say: >-
+      Even out the work that the ranks do before this {call} to save about {gain:percent}. The
+      samples do not single out one function as the cause; those of a longer run may.
+evidence:
+  median call: "{typical_s:seconds}"
 tests:
-  - {facts: {part: late_arrival, role: barrier}, matches: true}
+  - {facts: {part: late_barrier, gain: 0.2}, matches: true, says: "save about 20%"}
   - {facts: {part: transfer, role: barrier}, matches: false}
-  - {facts: {part: late_arrival, role: all_to_all}, matches: false}
+  - {facts: {part: late_arrival}, matches: false}

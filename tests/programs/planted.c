@@ -1,37 +1,5 @@
-/*
- * Loops with one planted problem each. Usage: planted SCENARIO [SECONDS [STEP_MS]]
- * Every rank spends 60% of a step in common_work(). The last rank is the culprit.
- */
-#include "tests/programs/truth.h"
-
-#include <string.h>
-#include <unistd.h>
-
-#define FUNCTION __attribute__((noinline))
-#define WORLD MPI_COMM_WORLD
-#define IGNORE MPI_STATUS_IGNORE
-#define LARGE (1 << 17)
-
-static double step_s, values[LARGE], received[LARGE];
-static int culprit;
-static MPI_Comm reversed;
-
-FUNCTION static void common_work(void)
-{
-    WORK(0.6 * step_s);
-}
-
-FUNCTION static void extra_work(void)
-{
-    CAUSE(0.4 * step_s);
-}
-
-FUNCTION static void uneven_work(void)
-{
-    if (truth.rank == culprit)
-        extra_work();
-    common_work();
-}
+/* Loops with one planted problem each, in the many ways in which programs make their calls. */
+#include "tests/programs/scenario.h"
 
 FUNCTION static void balanced(void)
 {
@@ -238,15 +206,7 @@ FUNCTION static void staged(void)
     LOST(MPI_Barrier(WORLD));
 }
 
-#define SCENARIO(name)                                                                             \
-    {                                                                                              \
-#name, name                                                                                \
-    }
-
-static const struct {
-    const char *name;
-    void (*step)(void);
-} scenarios[] = {
+static const Scenario scenarios[] = {
     SCENARIO(balanced),
     SCENARIO(barrier),
     SCENARIO(allreduce),
@@ -270,26 +230,5 @@ static const struct {
 
 int main(int argc, char **argv)
 {
-    void (*step)(void) = NULL;
-    for (size_t at = 0; argc > 1 && at < sizeof scenarios / sizeof *scenarios; at++)
-        if (!strcmp(argv[1], scenarios[at].name))
-            step = scenarios[at].step;
-    if (!step)
-        return 2;
-    double seconds = argc > 2 ? strtod(argv[2], NULL) : 4;
-    step_s = (argc > 3 ? strtod(argv[3], NULL) : 15) / 1000;
-    MPI_Init(&argc, &argv);
-    truth.began = now();
-    MPI_Comm_rank(WORLD, &truth.rank);
-    MPI_Comm_size(WORLD, &truth.size);
-    TIMED(MPI_Comm_split(WORLD, 0, -truth.rank, &reversed));
-    culprit = truth.size - 1;
-    for (int steps = (int)(seconds / step_s); truth.steps < steps && truth.steps < MAX_STEPS;) {
-        double began = now();
-        step();
-        truth.step_s[truth.steps++] = now() - began;
-    }
-    print_truth();
-    MPI_Finalize();
-    return 0;
+    return run_scenario(argc, argv, scenarios, sizeof scenarios / sizeof *scenarios);
 }

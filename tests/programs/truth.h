@@ -12,6 +12,7 @@
 static struct {
     int rank, size, steps;
     double began, mpi_s, lost_s;
+    double onset_unix_s, end_unix_s; /* of an episode */
     int site_line, cause_line;
     double step_s[MAX_STEPS];
 } truth;
@@ -71,9 +72,11 @@ static inline void print_truth(void)
     double mean = sums[0] / truth.size;
     printf(
         "{\"lost_s\": %.6f, \"parallel\": %.4f, \"load_balance\": %.4f, \"communication\": %.4f, "
-        "\"steps\": %d, \"step_s\": %.7f, \"site_line\": %.0f, \"cause_line\": %.0f}\n",
+        "\"steps\": %d, \"step_s\": %.7f, \"site_line\": %.0f, \"cause_line\": %.0f, "
+        "\"elapsed_s\": %.6f, \"onset_unix_s\": %.3f, \"end_unix_s\": %.3f}\n",
         sums[1], mean / maxima[1], mean / maxima[0], maxima[0] / maxima[1], truth.steps,
-        truth.step_s[truth.steps / 2], maxima[2], maxima[3]);
+        truth.step_s[truth.steps / 2], maxima[2], maxima[3], maxima[1], truth.onset_unix_s,
+        truth.end_unix_s);
 }
 
 #endif

@@ -43,19 +43,33 @@ void sketch_work(Summary *summary, int rank, uint64_t code, double seconds)
                seconds);
 }
 
-void sketch_wait(Summary *summary, Wire__Kind kind, int rank, uint64_t site, int culprit,
-                 double seconds)
+void sketch_wait(Summary *summary, Part part, int rank, uint64_t site, int culprit, double seconds)
 {
     sketch_add(summary, KIND(LATENCY), rank, site, 20, 1000, seconds);
     sketch_add(summary, KIND(MATCHED), rank, site, 0, 1000, seconds);
-    sketch_add(summary, kind, rank, site, culprit, 1000, seconds);
+    sketch_add(summary, KIND(WAIT), rank, site, sketch_index(part, culprit), 1000, seconds);
     sketch_add(summary, KIND(PROBED), NO_RANK, site, 0, 0, 10);
+}
+
+uint32_t sketch_index(Part part, int culprit)
+{
+    return (uint32_t)part << SUMMARY_RANK_BITS | (uint32_t)culprit;
+}
+
+void sketch_interval(Summary *summary, int rank, uint64_t site, unsigned level, double start_s,
+                     double end_s, double seconds)
+{
+    uint32_t index =
+        (uint32_t)lround(start_s * NS_PER_S / SUMMARY_START_UNIT_NS) << SUMMARY_LEVEL_BITS | level;
+    sketch_add(summary, KIND(INTERVAL), rank, site, index, (uint64_t)((end_s - start_s) * NS_PER_S),
+               seconds);
+    sketch_add(summary, KIND(INTERVAL_WAIT), rank, site, index, 0, seconds);
 }
 
 static char *render(const Summary *summary, const char *folder, char *(*report)(const Diagnosis *))
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Knowledge) knowledge = knowledge_new_shipped(&error);
+    g_autoptr(Knowledge) knowledge = knowledge_new_shipped(false, &error);
     if (knowledge && folder)
         knowledge_add(knowledge, folder, &error);
     ck_assert_msg(!error, "%s", error ? error->message : "");

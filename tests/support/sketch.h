@@ -20,8 +20,14 @@ void sketch_add(Summary *summary, Wire__Kind kind, int rank, uint64_t place, uin
 void sketch_work(Summary *summary, int rank, uint64_t code, double seconds);
 
 /* A thousand timed calls that take `seconds` in all, and wait for `culprit` all that time. */
-void sketch_wait(Summary *summary, Wire__Kind kind, int rank, uint64_t site, int culprit,
-                 double seconds);
+void sketch_wait(Summary *summary, Part part, int rank, uint64_t site, int culprit, double seconds);
+
+/* The index of a tally that names a part and the late rank. */
+uint32_t sketch_index(Part part, int culprit);
+
+/* An interval at one of the kernel's levels, all of whose time at the site is waiting. */
+void sketch_interval(Summary *summary, int rank, uint64_t site, unsigned level, double start_s,
+                     double end_s, double seconds);
 
 /* The report by the shipped rules and those in `folder`, if that is not NULL. */
 char *sketch_text(const Summary *summary, const char *folder);

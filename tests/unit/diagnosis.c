@@ -12,8 +12,8 @@ static Summary *imbalanced(const char *extra_function)
     sketch_work(summary, 0, common, 6);
     sketch_work(summary, 1, common, 6);
     sketch_work(summary, 0, sketch_code(summary, extra_function), 4);
-    sketch_wait(summary, KIND(LATE_SEND), 1,
-                sketch_site(summary, "MPI_Recv", "receive", "exchange"), 0, 4);
+    sketch_wait(summary, PART_LATE_SEND, 1, sketch_site(summary, "MPI_Recv", "receive", "exchange"),
+                0, 4);
     return summary;
 }
 
@@ -44,9 +44,9 @@ START_TEST(chain_of_waits_blames_its_origin)
     for (int rank = 0; rank < 3; rank++)
         sketch_work(summary, rank, sketch_code(summary, "common"), 6);
     sketch_work(summary, 0, sketch_code(summary, "refine"), 4);
-    sketch_wait(summary, KIND(LATE_SEND), 1, sketch_site(summary, "MPI_Recv", "receive", "middle"),
+    sketch_wait(summary, PART_LATE_SEND, 1, sketch_site(summary, "MPI_Recv", "receive", "middle"),
                 0, 3.9);
-    sketch_wait(summary, KIND(LATE_SEND), 2, sketch_site(summary, "MPI_Recv", "receive", "last"), 1,
+    sketch_wait(summary, PART_LATE_SEND, 2, sketch_site(summary, "MPI_Recv", "receive", "last"), 1,
                 4);
     json_auto_t *report = sketch_json(summary, NULL);
     ck_assert_str_eq(text_at(report, "findings.0.ranks"), "2");
@@ -58,22 +58,22 @@ END_TEST
 START_TEST(work_of_another_stage_is_no_cause)
 {
     g_autoptr(Summary) summary = sketch_new(2);
-    uint64_t input = sketch_site(summary, "MPI_Bcast", "rooted", "setup");
+    uint64_t input = sketch_site(summary, "MPI_Bcast", "one_to_all", "setup");
     uint64_t loop = sketch_site(summary, "MPI_Barrier", "barrier", "step");
     const uint32_t era_from_5_s = 13 << SUMMARY_STATE_BITS;
     ASSERT_NEAR(fine_bucket_start(13, SUMMARY_ERA_BITS) * seconds_of(SUMMARY_ERA_UNIT_NS), 5, 0);
     sketch_work(summary, 0, sketch_code(summary, "read_input"), 5);
     sketch_add(summary, KIND(SAMPLED), 1, input, 0, 500, 5);
-    sketch_add(summary, KIND(INTERVAL), 1, input, 0, 5 * NS_PER_S, 5);
+    sketch_interval(summary, 1, input, 0, 0, 5, 5);
     sketch_add(summary, KIND(CODE), 0, sketch_code(summary, "refine"), era_from_5_s, 500, 5);
-    sketch_wait(summary, KIND(LATE_ARRIVAL), 1, loop, 0, 4.9);
-    sketch_add(summary, KIND(INTERVAL), 1, loop, 5010, 4990 * NS_PER_MS, 4.9);
+    sketch_wait(summary, PART_LATE_BARRIER, 1, loop, 0, 4.9);
+    sketch_interval(summary, 1, loop, 0, 5.012, 10, 4.9);
     json_auto_t *report = sketch_json(summary, NULL);
     ck_assert_str_eq(text_at(report, "findings.0.problem"), "mpi_time");
     ck_assert_ptr_null(json_at(report, "findings.0.gain"));
     ck_assert_str_eq(text_at(report, "findings.1.causes.0.site.function"), "refine");
     ck_assert_ptr_null(json_at(report, "findings.1.causes.1"));
-    ASSERT_NEAR(number_at(report, "findings.1.when.0.start_s"), 5.01, 1e-6);
+    ASSERT_NEAR(number_at(report, "findings.1.when.0.start_s"), 5.012, 1e-6);
 }
 END_TEST
 
@@ -108,7 +108,7 @@ START_TEST(one_stall_in_a_window_does_not_stand_for_a_stream)
     sketch_add(summary, KIND(LATENCY), 1, site, 12, 200, 200 * 3e-6);
     sketch_add(summary, KIND(LATENCY), 1, site, 25, 1, 0.03);
     sketch_add(summary, KIND(MATCHED), 1, site, 0, 201, 0.0306);
-    sketch_add(summary, KIND(LATE_SEND), 1, site, 0, 1, 0.03);
+    sketch_add(summary, KIND(WAIT), 1, site, 0, 1, 0.03);
     sketch_add(summary, KIND(PROBED), NO_RANK, site, 0, 0, 0.032);
     json_auto_t *report = sketch_json(summary, NULL);
     ck_assert_str_eq(text_at(report, "findings.0.problem"), "small_messages");
@@ -186,12 +186,14 @@ START_TEST(any_summary_gives_a_report_that_adds_up)
                          sketch_site(summary, "MPI_Recv", "receive", "one"),
                          sketch_site(summary, "MPI_Barrier", "barrier", "two")};
     for (int count = 0; count < 150; count++)
-        summary_add(summary, (Tally){g_rand_int_range(random, 0, KIND(EVENT) + 2),
+        summary_add(summary, (Tally){g_rand_int_range(random, 0, KIND(BEGAN) + 2),
                                      g_rand_int_range(random, -1, 3),
                                      places[g_rand_int_range(random, 0, G_N_ELEMENTS(places))],
                                      _i % 2 ? (uint32_t)any_size(random) : g_rand_int(random) % 4,
                                      any_size(random) >> (_i % 2 ? 0 : 54),
-                                     any_size(random) >> (_i % 2 ? 0 : 31)});
+                                     any_size(random) >> (_i % 2 ? 0 : 31),
+                                     places[g_rand_int_range(random, 0, G_N_ELEMENTS(places))] *
+                                         g_rand_boolean(random)});
     g_autofree char *text = sketch_text(summary, NULL);
     json_auto_t *report = sketch_json(summary, NULL);
     double severity = 0;

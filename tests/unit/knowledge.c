@@ -10,8 +10,8 @@
 static json_t *judge_with(const char *rule)
 {
     g_autoptr(Summary) summary = sketch_new(2);
-    sketch_wait(summary, KIND(LATE_SEND), 1,
-                sketch_site(summary, "MPI_Recv", "receive", "exchange"), 0, 4);
+    sketch_wait(summary, PART_LATE_SEND, 1, sketch_site(summary, "MPI_Recv", "receive", "exchange"),
+                0, 4);
     ck_assert(g_file_set_contents("rule.YAML", rule, -1, NULL));
     return sketch_json(summary, ".");
 }
@@ -89,7 +89,7 @@ static const struct {
 START_TEST(mistake_is_named_with_its_line_and_column)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Knowledge) knowledge = knowledge_new_shipped(NULL);
+    g_autoptr(Knowledge) knowledge = knowledge_new_shipped(false, NULL);
     ck_assert(g_file_set_contents("rule.yaml", mistakes[_i].text, -1, NULL));
     ck_assert(!knowledge_add(knowledge, ".", &error));
     ASSERT_HAS(error->message, mistakes[_i].message);
@@ -99,7 +99,7 @@ END_TEST
 START_TEST(two_files_may_not_share_an_id)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Knowledge) knowledge = knowledge_new_shipped(NULL);
+    g_autoptr(Knowledge) knowledge = knowledge_new_shipped(false, NULL);
     ck_assert(g_file_set_contents("a.yaml", RULE, -1, NULL) &&
               g_file_set_contents("b.yml", RULE, -1, NULL));
     ck_assert(!knowledge_add(knowledge, ".", &error));
@@ -109,7 +109,7 @@ END_TEST
 
 START_TEST(no_problem_is_named_in_c)
 {
-    g_autoptr(Knowledge) knowledge = knowledge_new_shipped(NULL);
+    g_autoptr(Knowledge) knowledge = knowledge_new_shipped(false, NULL);
     ck_assert_uint_ge(knowledge->rules->len, 5);
     FOR_EACH (const Rule, rule, knowledge->rules)
         MUST("cd $SOURCE && grep -rw --include='*.[ch]' %s bpf kb aggregator user tools >&2; [ $? "

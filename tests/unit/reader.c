@@ -63,6 +63,12 @@ static void compare_row(struct unwind_row *row, void *data)
                                           slot_by_libdw(frame, DWARF_BX) != row->bx_slot));
 }
 
+static Api *shipped_api(void)
+{
+    g_autoptr(Knowledge) knowledge = knowledge_new_shipped(false, NULL);
+    return knowledge_api(knowledge);
+}
+
 START_TEST(rows_equal_those_of_libdw)
 {
     g_autoptr(ElfFile) file = open_file(libraries[_i]);
@@ -119,14 +125,14 @@ END_TEST
 
 START_TEST(bindings_lead_to_one_name)
 {
-    g_autoptr(Api) api = api_new_shipped(NULL);
+    g_autoptr(Api) api = shipped_api();
     static const char *const symbols[] = {"MPI_Send", "PMPI_Send",       "mpi_send_", "pmpi_send__",
                                           "MPI_SEND", "mpi_send_f08ts_", "MPI_Send_c"};
     for (size_t at = 0; at < G_N_ELEMENTS(symbols); at++) {
         ck_assert_str_eq(api_call(api, call_of_symbol(api, symbols[at]))->name, "MPI_Send");
         ck_assert_int_eq(is_c_binding(api, symbols[at]), at < 2);
     }
-    ck_assert_uint_eq(call_of_symbol(api, "MPI_Win_post"), CALL_OTHER);
+    ck_assert_uint_eq(call_of_symbol(api, "MPI_Comm_spawn"), CALL_OTHER);
     ck_assert_uint_eq(call_of_symbol(api, "MPIR_Send"), CALL_NONE);
 }
 END_TEST
@@ -141,8 +147,8 @@ static Reader__Reply ask(Shelf *shelf, Reader__Request__RequestCase what, GPtrAr
 
 START_TEST(library_is_known_by_its_symbols)
 {
-    g_autoptr(Api) api = api_new_shipped(NULL);
-    g_autoptr(Shelf) shelf = shelf_new(api);
+    g_autoptr(Api) api = shipped_api();
+    g_autoptr(Shelf) shelf = shelf_new(api, "");
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
     shelf_add(shelf, 1, open(libraries[_i], O_PATH), "renamed.so");
     const Reader__Inspection *found =
@@ -157,7 +163,7 @@ END_TEST
 
 START_TEST(damaged_program_gives_an_ordered_table_or_none)
 {
-    g_autoptr(Api) api = api_new_shipped(NULL);
+    g_autoptr(Api) api = shipped_api();
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
     g_autofree char *bytes = NULL;
     size_t size = 0;
@@ -167,7 +173,7 @@ START_TEST(damaged_program_gives_an_ordered_table_or_none)
         for (int count = 0; count < 10; count++)
             bytes[g_rand_int(random) % size] = (char)g_rand_int(random);
         ck_assert(g_file_set_contents_full("damaged", bytes, (gssize)size, 0, 0600, NULL));
-        g_autoptr(Shelf) shelf = shelf_new(api);
+        g_autoptr(Shelf) shelf = shelf_new(api, "");
         g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
         shelf_add(shelf, 1, open("damaged", O_PATH), "damaged");
         ask(shelf, READER__REQUEST__REQUEST_INSPECT, memory);
@@ -181,8 +187,34 @@ START_TEST(damaged_program_gives_an_ordered_table_or_none)
 }
 END_TEST
 
+static const struct {
+    const char *symbol, *name;
+    bool fits;
+} phase_names[] = {
+    {"step", "step", true},
+    {"step.constprop.0", "step", true},
+    {"step.part.0", "step", false},
+    {"substep", "step", false},
+    {"Step", "step", false},
+    {"step_", "STEP", true},
+    {"__solver_MOD_step", "step", true},
+    {"_ZN9LAMMPS_NS6Verlet11force_clearEv", "force_clear", true},
+    {"_ZN9LAMMPS_NS6Verlet11force_clearEv", "Verlet::force_clear", true},
+    {"_ZN9LAMMPS_NS6Verlet11force_clearEv", "Respa::force_clear", false},
+    {"_Z4stepIdEvT_", "step", true},
+    {"step", "st.*", false},
+};
+
+START_TEST(phase_is_found_by_its_name_in_the_source)
+{
+    ck_assert_int_eq(symbol_is_named(phase_names[_i].symbol, phase_names[_i].name),
+                     phase_names[_i].fits);
+}
+END_TEST
+
 TEST_CASE(unit, reader)
 {
+    ADD_FOR_EACH(cases, phase_is_found_by_its_name_in_the_source, phase_names);
     ADD_FOR_EACH(cases, rows_equal_those_of_libdw, libraries);
     ADD_FOR_EACH(cases, return_is_probed_where_that_is_safe_and_cheap, returns);
     tcase_add_test(cases, bindings_lead_to_one_name);

@@ -12,8 +12,19 @@ static const struct {
     {"run", "[OPTIONS] -- COMMAND...", "run an MPI job and diagnose it", command_run},
     {"attach", "[OPTIONS] PID", "diagnose a job that is running", command_attach},
     {"report", "[OPTIONS] FILE", "print the diagnosis in a job file", command_report},
+    {"kb", "ACTION [ARGUMENTS]", "check, test, list or explain rules", command_kb},
     {"doctor", "", "check what this machine allows", command_doctor},
 };
+
+void print_safely(FILE *stream, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    g_autofree char *safe = printable(text, true);
+    (void)fputs(safe, stream);
+}
 
 int complain(int code, const char *format, ...)
 {
@@ -21,8 +32,7 @@ int complain(int code, const char *format, ...)
     va_start(values, format);
     g_autofree char *message = g_strdup_vprintf(format, values);
     va_end(values);
-    g_autofree char *safe = printable(message, true);
-    (void)fprintf(stderr, "apa: %s\n", safe);
+    print_safely(stderr, "apa: %s\n", message);
     return code;
 }
 
@@ -47,14 +57,21 @@ int parse_options(const Syntax *syntax, int argc, char ***argv)
 
 bool add_knowledge(Knowledge *knowledge, char **folders, GError **error)
 {
+    g_autofree char *site = knowledge_site_folder();
+    if (site && !knowledge_add(knowledge, site, error))
+        return false;
     for (char **folder = folders; folder && *folder; folder++)
-        if (!knowledge_add(knowledge, *folder, error)) {
-            g_prefix_error(error,
-                           "the knowledge in %s cannot be used; mend it, or leave out --kb:\n",
-                           *folder);
+        if (!knowledge_add(knowledge, *folder, error))
             return false;
-        }
     return true;
+}
+
+void warn_of_mistakes(const Knowledge *knowledge)
+{
+    if (knowledge->mistakes->len)
+        print_safely(stderr,
+                     "%sapa: going on without the knowledge files that have these mistakes.\n",
+                     knowledge->mistakes->str);
 }
 
 static int usage(FILE *stream, int code)

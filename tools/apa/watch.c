@@ -1,5 +1,6 @@
 #include "tools/apa/watch.h"
 
+#include "aggregator/guide.h"
 #include "tools/apa/commands.h"
 #include "tools/report/report.h"
 #include "user/clock.h"
@@ -14,11 +15,14 @@
 #define MOST_BUDGET_PERCENT 20
 #define MOST_STACKS 1000
 #define AGENT_PATIENCE_S 30
+#define LONGEST_FUNCTION_NAME 1000
+#define SEARCH_SHARE 0.03 /* of the budget */
 
 struct Watch {
     const WatchOptions *options;
     Knowledge *knowledge;
     Aggregator *aggregator;
+    Guide *guide;
     char *path;
     GPid agent;
     Channel *channel;
@@ -38,6 +42,8 @@ void watch_options_init(WatchOptions *options)
                             "Add the rules in this folder", "DIR"},
                            {"budget", 0, 0, G_OPTION_ARG_DOUBLE, &options->budget_percent,
                             "How much apa may slow the job, in percent (default: 0.5)", "PCT"},
+                           {"phase", 0, 0, G_OPTION_ARG_FILENAME, &options->phase,
+                            "Take each call of this function as one iteration", "FUNCTION"},
                            {"stacks", 0, 0, G_OPTION_ARG_INT, &options->stacks,
                             "Copy this many stacks, to check the unwinder (costs more)", "COUNT"},
                        }};
@@ -46,7 +52,31 @@ void watch_options_init(WatchOptions *options)
 void watch_options_clear(WatchOptions *options)
 {
     g_free(options->output);
+    g_free(options->phase);
     g_strfreev(options->folders);
+}
+
+static void send_requests(const Wire__Requests *requests, void *data)
+{
+    Wire__Order order = WIRE__ORDER__INIT;
+    order.order_case = WIRE__ORDER__ORDER_MEASURE;
+    order.measure = (Wire__Requests *)requests;
+    channel_send(((Watch *)data)->channel, &order, -1);
+}
+
+/* Packed summaries merge when they are joined, so the search's steps cost no write of their own. */
+static void take_summary(Watch *watch, ProtobufCBinaryData summary)
+{
+    JobInfo *info = &watch->aggregator->info;
+    if (!watch->ended)
+        info->wall_s = seconds_of(now_ns() - watch->began_ns);
+    g_autoptr(GBytes) steps =
+        watch->ended ? NULL : guide_receive(watch->guide, summary.data, summary.len, info->wall_s);
+    g_autoptr(GByteArray) joined =
+        g_byte_array_append(g_byte_array_new(), summary.data, summary.len);
+    if (steps)
+        g_byte_array_append(joined, g_bytes_get_data(steps, NULL), g_bytes_get_size(steps));
+    aggregator_receive(watch->aggregator, joined->data, joined->len);
 }
 
 static void on_report(const void *message, void *data)
@@ -56,9 +86,7 @@ static void on_report(const void *message, void *data)
     if (!report) {
         g_clear_pointer(&watch->channel, channel_free);
     } else if (report->report_case == WIRE__REPORT__REPORT_SUMMARY) {
-        if (!watch->ended)
-            watch->aggregator->info.wall_s = seconds_of(now_ns() - watch->began_ns);
-        aggregator_receive(watch->aggregator, report->summary.data, report->summary.len);
+        take_summary(watch, report->summary);
         watch->finished = report->last;
     } else if (report->report_case == WIRE__REPORT__REPORT_FAILURE) {
         watch->failure = g_strdup(report->failure);
@@ -109,6 +137,8 @@ static bool check_options(const WatchOptions *options, GError **error)
                     MOST_BUDGET_PERCENT);
     if (options->stacks < 0 || options->stacks > MOST_STACKS)
         return FAIL(error, "--stacks is a number from 0 to %d.", MOST_STACKS);
+    if (options->phase && (!*options->phase || strlen(options->phase) > LONGEST_FUNCTION_NAME))
+        return FAIL(error, "--phase needs the name of one of the program's functions.");
     if (options->output && !*options->output)
         return FAIL(error, "-o needs the name of a file.");
     return geteuid() == 0 ||
@@ -133,12 +163,15 @@ Watch *watch_new(const WatchOptions *options, bool keeps_file, GError **error)
     watch->options = options;
     if (keeps_file)
         watch->path = options->output ? g_strdup(options->output) : default_path();
-    if (check_options(options, error) && spawn_agent(watch, error) &&
-        (watch->knowledge = knowledge_new_shipped(error)) && become_caller(error) &&
-        add_knowledge(watch->knowledge, options->folders, error) &&
-        (watch->aggregator = aggregator_new(watch->path, error)))
-        return g_steal_pointer(&watch);
-    return NULL;
+    if (!check_options(options, error) || !spawn_agent(watch, error) ||
+        !(watch->knowledge = knowledge_new_shipped(false, error)) || !become_caller(error) ||
+        !add_knowledge(watch->knowledge, options->folders, error) ||
+        !(watch->aggregator = aggregator_new(watch->path, error)))
+        return NULL;
+    warn_of_mistakes(watch->knowledge);
+    watch->guide = guide_new(watch->knowledge, SEARCH_SHARE * options->budget_percent / 100,
+                             send_requests, watch);
+    return g_steal_pointer(&watch);
 }
 
 static void send_order(Watch *watch, const Wire__Order *order, const bool *answered)
@@ -166,6 +199,13 @@ bool watch_start(Watch *watch, pid_t pid, bool running, GError **error)
     start.phase_share = detection->phase_share;
     start.merge_gap_ns = (uint64_t)(detection->merge_gap_s * NS_PER_S);
     start.slice_ns = (uint64_t)(detection->slice_s * NS_PER_S);
+    const GPtrArray *texts = watch->knowledge->interface_texts;
+    g_autofree ProtobufCBinaryData *interfaces = g_new(ProtobufCBinaryData, texts->len);
+    FOR_EACH (GBytes, text, texts)
+        interfaces[text_at].data = (uint8_t *)g_bytes_get_data(text, &interfaces[text_at].len);
+    Wire__Vocabulary vocabulary = {PROTOBUF_C_MESSAGE_INIT(&wire__vocabulary__descriptor),
+                                   texts->len, interfaces, watch->options->phase};
+    start.vocabulary = &vocabulary;
     Wire__Order order = WIRE__ORDER__INIT;
     order.order_case = WIRE__ORDER__ORDER_START;
     order.start = &start;
@@ -224,6 +264,7 @@ void watch_free(Watch *watch)
     if (watch->agent)
         waitpid(watch->agent, NULL, 0);
     g_clear_pointer(&watch->aggregator, aggregator_free);
+    g_clear_pointer(&watch->guide, guide_free);
     g_clear_pointer(&watch->knowledge, knowledge_free);
     g_free(watch->failure);
     g_free(watch->path);

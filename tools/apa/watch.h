@@ -12,9 +12,10 @@
 typedef struct {
     char *output;
     char **folders;
+    char *phase;
     double budget_percent;
     int stacks;
-    GOptionEntry entries[5];
+    GOptionEntry entries[6];
 } WatchOptions;
 
 /* Sets the defaults, and the entries that parse into the options. */

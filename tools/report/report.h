@@ -3,13 +3,14 @@
 #define APA_REPORT_H
 
 #include "aggregator/diagnosis.h"
+#include "tools/report/prose.h"
 
 /* Fits a screen of 80 columns. */
 char *report_text(const Diagnosis *diagnosis);
 
-char *report_json(const Diagnosis *diagnosis);
+/* The same with every finding and its evidence, the stages, the critical path and the search. */
+char *report_details(const Diagnosis *diagnosis);
 
-/* Valid UTF-8 with no control character but newlines, if `lines`: safe for a terminal. */
-char *printable(const char *text, bool lines);
+char *report_json(const Diagnosis *diagnosis);
 
 #endif

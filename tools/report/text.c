@@ -2,60 +2,16 @@
 
 #include "aggregator/analysis/naming.h"
 #include "kb/engine/wording.h"
+#include "tools/report/details.h"
 
 #include <math.h>
 
-#define COLUMNS 80
 #define MAX_FINDINGS 3
 #define MAX_CAUSES 2
 #define MAX_CALLERS 2
 #define MAX_COMMAND_CHARACTERS 60
 #define SHORTEST_JOB_S 0.5
 #define WHOLE_RUN 0.8
-
-char *printable(const char *text, bool lines)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    GString *safe = g_string_new(NULL);
-    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-        gunichar character = g_utf8_get_char(at);
-        bool shown = g_unichar_isprint(character) || (lines && character == '\n');
-        g_string_append_unichar(safe, shown ? character : '?');
-    }
-    return g_string_free(safe, FALSE);
-}
-
-/* Adds a paragraph after `lead`, and indents its further lines as far. */
-G_GNUC_PRINTF(3, 4)
-static void paragraph(GString *out, const char *lead, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    g_autofree char *raw = g_strdup_vprintf(format, values);
-    va_end(values);
-    g_autofree char *text = printable(g_strdelimit(raw, "\n", ' '), false);
-    g_auto(GStrv) words = g_strsplit(text, " ", -1);
-    long indent = (long)strlen(lead), column = indent;
-    g_string_append(out, lead);
-    for (char **word = words; *word; word++) {
-        long width = g_utf8_strlen(*word, -1);
-        if (column > indent && column + 1 + width >= COLUMNS) {
-            g_string_append_printf(out, "\n%*s", (int)indent, "");
-            column = indent;
-        } else if (column > indent && width) {
-            g_string_append_c(out, ' ');
-            column++;
-        }
-        g_string_append(out, *word);
-        column += width;
-    }
-    g_string_append_c(out, '\n');
-}
-
-static const char *basis(bool measured)
-{
-    return measured ? "measured" : "estimated";
-}
 
 static void add_heading(GString *out, const Diagnosis *diagnosis)
 {
@@ -107,18 +63,30 @@ static char *callers(const Wire__CallPath *path)
 
 static char *episode(const Diagnosis *diagnosis, const Finding *finding)
 {
-    g_autoptr(GArray) when = diagnosis_when(diagnosis, finding);
+    bool has_episodes = !isnan(finding->episode_severity);
+    g_autoptr(GArray) when = diagnosis_when(diagnosis, finding, has_episodes);
     if (!when->len)
         return g_strdup("");
     double from = g_array_index(when, Span, 0).start_s;
     double to = g_array_index(when, Span, when->len - 1).end_s;
+    g_autofree char *severity = words_percent(finding->episode_severity);
+    const Stage *stage = diagnosis_stage(diagnosis, finding);
+    const char *during = !stage                          ? ""
+                         : stage->kind == STAGE_START_UP ? ", during start-up"
+                         : stage->kind == STAGE_OUTPUT   ? ", after the last loop"
+                                                         : "";
+    if (has_episodes && when->len > 1)
+        return g_strdup_printf(", and %s in %u episodes between %.1f s and %.1f s", severity,
+                               when->len, from, to);
+    if (has_episodes)
+        return g_strdup_printf(", and %s from %.1f s to %.1f s%s", severity, from, to, during);
     return to - from >= WHOLE_RUN * diagnosis->analysis->elapsed_s
                ? g_strdup("")
-               : g_strdup_printf(", from %.1f s to %.1f s", from, to);
+               : g_strdup_printf(", from %.1f s to %.1f s%s", from, to, during);
 }
 
 static void add_finding(GString *out, const Diagnosis *diagnosis, const Finding *finding,
-                        guint number)
+                        guint number, bool details)
 {
     g_autofree char *lead = g_strdup_printf("%u. ", number);
     g_autofree char *severity = words_percent(finding->severity);
@@ -132,12 +100,14 @@ static void add_finding(GString *out, const Diagnosis *diagnosis, const Finding 
               finding->measured ? "" : margin, when);
     paragraph(out, "   ", "%s%s", finding->summary, from);
     FOR_EACH (const Cause, cause, finding->causes)
-        if (cause_at < MAX_CAUSES)
+        if (cause_at < MAX_CAUSES || details)
             paragraph(out, "   Cause: ", "%s", cause->summary);
     paragraph(out, "   Advice: ", "%s", finding->advice);
+    if (details)
+        add_evidence(out, diagnosis, finding);
 }
 
-static void add_findings(GString *out, const Diagnosis *diagnosis)
+static void add_findings(GString *out, const Diagnosis *diagnosis, bool details)
 {
     guint count = diagnosis->findings->len;
     if (!count && diagnosis->analysis->elapsed_s < SHORTEST_JOB_S)
@@ -146,11 +116,11 @@ static void add_findings(GString *out, const Diagnosis *diagnosis)
     else if (!count)
         paragraph(out, "", "No MPI call loses enough time to be worth your effort.");
     FOR_EACH (const Finding, finding, diagnosis->findings)
-        if (finding_at < MAX_FINDINGS)
-            add_finding(out, diagnosis, finding, finding_at + 1);
+        if (finding_at < MAX_FINDINGS || details)
+            add_finding(out, diagnosis, finding, finding_at + 1, details);
     g_string_append_c(out, '\n');
-    if (count > MAX_FINDINGS)
-        paragraph(out, "", "`apa report --format json` also lists the %u smaller finding%s.",
+    if (count > MAX_FINDINGS && !details)
+        paragraph(out, "", "`apa report --explain` also lists the %u smaller finding%s.",
                   count - MAX_FINDINGS, count - MAX_FINDINGS == 1 ? "" : "s");
 }
 
@@ -164,7 +134,7 @@ static void add_gaps(GString *out, const Diagnosis *diagnosis)
         paragraph(out, "", "Not measured: %s.", list->str);
 }
 
-char *report_text(const Diagnosis *diagnosis)
+static char *render(const Diagnosis *diagnosis, bool details)
 {
     GString *out = g_string_new(NULL);
     add_heading(out, diagnosis);
@@ -179,11 +149,23 @@ char *report_text(const Diagnosis *diagnosis)
         return g_string_free(out, FALSE);
     }
     add_efficiency(out, diagnosis->analysis);
-    add_findings(out, diagnosis);
+    add_findings(out, diagnosis, details);
+    if (details)
+        add_course(out, diagnosis);
     add_gaps(out, diagnosis);
     g_autofree char *overhead = percent_or_unknown(diagnosis->overhead);
     g_autofree char *bytes =
         words_bytes((double)summary_events(diagnosis->summary, EVENT(BYTES_SENT)));
     paragraph(out, "", "apa slowed the job by %s (estimated), and collected %s.", overhead, bytes);
     return g_string_free(out, FALSE);
+}
+
+char *report_text(const Diagnosis *diagnosis)
+{
+    return render(diagnosis, false);
+}
+
+char *report_details(const Diagnosis *diagnosis)
+{
+    return render(diagnosis, true);
 }

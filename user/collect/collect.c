@@ -4,33 +4,22 @@
 
 #define SAME(ours, theirs) G_STATIC_ASSERT((int)(ours) == (int)(theirs))
 SAME(TALLY_CODE, KIND(CODE));
-SAME(TALLY_SAMPLED, KIND(SAMPLED));
-SAME(TALLY_SAMPLED_IN_TIMED, KIND(SAMPLED_IN_TIMED));
-SAME(TALLY_JUDGED, KIND(JUDGED));
-SAME(TALLY_JUDGED_WAITING, KIND(JUDGED_WAITING));
-SAME(TALLY_SIZE, KIND(SIZE));
-SAME(TALLY_LATENCY, KIND(LATENCY));
-SAME(TALLY_FROM, KIND(FROM));
-SAME(TALLY_TO, KIND(TO));
 SAME(TALLY_MATCHED, KIND(MATCHED));
-SAME(TALLY_LATE_SEND, KIND(LATE_SEND));
-SAME(TALLY_LATE_RECEIVE, KIND(LATE_RECEIVE));
-SAME(TALLY_LATE_ARRIVAL, KIND(LATE_ARRIVAL));
-SAME(TALLY_PHASE, KIND(PHASE));
-SAME(TALLY_PHASE_SPAN, KIND(PHASE_SPAN));
-SAME(TALLY_PHASE_MPI, KIND(PHASE_MPI));
-SAME(TALLY_INTERVAL, KIND(INTERVAL));
-SAME(TALLY_COUNTER, KIND(COUNTER));
-SAME(TALLY_CYCLE, KIND(CYCLE));
-SAME(TALLY_SQUARES, KIND(SQUARES));
+SAME(TALLY_OVERTAKEN, KIND(OVERTAKEN));
+SAME(TALLY_ACTIVE, KIND(ACTIVE));
+SAME(TALLY_GAP, KIND(GAP));
 SAME(SQUARE_SHIFT, SUMMARY_SQUARE_SHIFT);
-SAME(TALLY_DELAYED, KIND(DELAYED));
-SAME(TALLY_DELAY, KIND(DELAY));
 SAME(CPU_PREEMPTED, WIRE__STATE__PREEMPTED);
 SAME(STATE_BITS, SUMMARY_STATE_BITS);
 SAME(ERA_UNIT_NS, SUMMARY_ERA_UNIT_NS);
 SAME(ERA_BUCKET_BITS, SUMMARY_ERA_BITS);
 SAME(PHASE_BUCKET_BITS, SUMMARY_PHASE_BITS);
+SAME(START_UNIT_NS, SUMMARY_START_UNIT_NS);
+SAME(LEVEL_BITS, SUMMARY_LEVEL_BITS);
+SAME(PACING_RANKS, SUMMARY_PACING_RANKS);
+SAME(CULPRIT_BITS, SUMMARY_RANK_BITS);
+SAME(LATE_BARRIER, PART_LATE_BARRIER);
+SAME(WAIT_PARTS, PART_TRANSFER);
 SAME(COUNT_LOST_PROCESSES, EVENT(LOST_PROCESSES));
 
 static void take_tally(const struct tally_key *key, const struct tally_value *value, void *data)
@@ -39,15 +28,17 @@ static void take_tally(const struct tally_key *key, const struct tally_value *va
     summary_count(collector->job->objects->notes, EVENT(BYTES_FROM_KERNEL),
                   sizeof *key + sizeof *value);
     sites_take_tally(collector->sites, key, value);
-    if (key->kind == TALLY_PHASE && key->call) {
+    if (key->kind == TALLY_PHASE && key->code) {
         collector->phases.count += value->count;
         collector->phases.sum += value->sum;
     }
-    Tally tally = {key->kind, key->rank, 0, key->index, value->count, value->sum};
-    if (key->kind == TALLY_GAP)
-        tally = (Tally){KIND(RAPID), key->rank, .count = value->count, .sum = value->sum};
-    if (key->kind != TALLY_GAP || key->index <= RAPID_GAP_BITS)
-        places_add_tally(collector->places, key->code, key->call, tally);
+    CodeKey code = {key->code, key->call}, via = {key->via, key->via_call};
+    if (key->kind == TALLY_GAP && key->index <= RAPID_GAP_BITS)
+        places_add_tally(collector->places, code, via,
+                         (Tally){KIND(RAPID), key->rank, .count = value->count, .sum = value->sum});
+    if (key->kind != TALLY_GAP || key->rank < PACING_RANKS)
+        places_add_tally(collector->places, code, via,
+                         (Tally){key->kind, key->rank, 0, key->index, value->count, value->sum});
 }
 
 static void add_rank_times(Process *process, const Kernel *kernel, Summary *summary)
@@ -57,6 +48,9 @@ static void add_rank_times(Process *process, const Kernel *kernel, Summary *summ
     uint64_t elapsed = MAX(ended ? ended : now_ns(), began + process->elapsed_ns) - began;
     summary_add(summary,
                 (Tally){KIND(ELAPSED), process->rank, .sum = elapsed - process->elapsed_ns});
+    if (!process->elapsed_ns && elapsed)
+        summary_add(summary, (Tally){KIND(BEGAN), process->rank, .count = 1,
+                                     .sum = began - kernel->control->origin_ns});
     process->elapsed_ns = elapsed;
     if (ended && !process->finalized)
         summary_add(summary, (Tally){KIND(FINALIZED), process->rank, .count = 1,
@@ -75,7 +69,7 @@ bool collect(Collector *collector)
             add_rank_times(process, kernel, summary);
     FOR_EACH_VALUE (Site, site, collector->sites->all)
         if (site->probed_ns && site->timed) {
-            places_add_tally(collector->places, site->code, site->call,
+            places_add_tally(collector->places, (CodeKey){site->code, site->call}, (CodeKey){0},
                              (Tally){KIND(PROBED), NO_RANK, .sum = site->probed_ns});
             site->probed_ns = 0;
         }

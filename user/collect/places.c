@@ -3,18 +3,17 @@
 #define NOTABLE_NS (2 * NS_PER_MS)
 
 typedef struct {
-    code_t code;
-    unsigned call;
+    CodeKey key;
     uint64_t id; /* 0 until it is described */
     bool is_call, matters;
-    Summary *waiting; /* for place 0, while there is no ID */
 } Known;
 
 struct Places {
     Objects *objects;
     Summary *summary;
+    Summary *waiting; /* with the addresses of Knowns for its places */
     GHashTable *known;
-    GHashTable *sent; /* IDs */
+    GHashTable *sent; /* arrays of Known, by ID */
     GPtrArray *fresh;
 };
 
@@ -23,29 +22,16 @@ typedef struct {
     GPtrArray *asked;
 } Describing;
 
-static guint known_hash(gconstpointer known)
-{
-    return g_int64_hash(&((const Known *)known)->code);
-}
-
-static gboolean known_equal(gconstpointer a, gconstpointer b)
-{
-    const Known *first = a, *second = b;
-    return first->code == second->code && first->call == second->call;
-}
-
-static void known_free(gpointer known)
-{
-    g_clear_pointer(&((Known *)known)->waiting, summary_free);
-    g_free(known);
-}
-
 Places *places_new(Objects *objects, Summary *summary)
 {
     Places *places = g_new(Places, 1);
-    *places =
-        (Places){objects, summary, g_hash_table_new_full(known_hash, known_equal, known_free, NULL),
-                 g_hash_table_new(g_int64_hash, g_int64_equal), g_ptr_array_new()};
+    *places = (Places){
+        objects,
+        summary,
+        summary_new(),
+        g_hash_table_new_full(code_key_hash, code_key_equal, g_free, NULL),
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
+        g_ptr_array_new()};
     return places;
 }
 
@@ -54,69 +40,90 @@ void places_free(Places *places)
     g_ptr_array_unref(places->fresh);
     g_hash_table_unref(places->sent);
     g_hash_table_unref(places->known);
+    summary_free(places->waiting);
     g_free(places);
 }
 
-static Known *known_for(Places *places, code_t code, unsigned call)
+const GPtrArray *places_code(const Places *places, uint64_t id)
 {
-    Known key = {code, call}, *known = g_hash_table_lookup(places->known, &key);
-    if (!known) {
-        key.waiting = summary_new();
-        known = g_memdup2(&key, sizeof key);
+    return g_hash_table_lookup(places->sent, &id);
+}
+
+static Known *known_for(Places *places, CodeKey key)
+{
+    Known *known = g_hash_table_lookup(places->known, &key);
+    if (!known && (key.code || key.call)) {
+        known = g_new(Known, 1);
+        *known = (Known){key};
         g_hash_table_add(places->known, known);
         g_ptr_array_add(places->fresh, known);
     }
     return known;
 }
 
-static void add_tally(Places *places, Known *known, Tally tally)
+/* Moves a tally into the summary, if its places are described. */
+static bool pass_on(Places *places, Tally tally)
 {
-    tally.place = known->id;
-    known->matters |=
-        tally.kind == KIND(CODE) || tally.kind == KIND(PHASE) ||
-        ((tally.kind == KIND(SAMPLED) || tally.kind == KIND(LATENCY)) && tally.sum >= NOTABLE_NS);
+    const Known *known = GSIZE_TO_POINTER(tally.place), *via = GSIZE_TO_POINTER(tally.via);
+    if ((known && !known->id) || (via && !via->id))
+        return false;
+    tally.place = known ? known->id : 0;
+    tally.via = via ? via->id : 0;
     /* The program's side shows that this was a local call, so its time is the caller's own. */
-    if (known->id && known->call && !known->is_call) {
-        if (tally.kind != KIND(SAMPLED))
-            return;
+    bool is_local = known && known->key.call && !known->is_call;
+    if (is_local && tally.kind == KIND(SAMPLED))
         tally.kind = KIND(CODE);
-    }
-    summary_add(known->id ? places->summary : known->waiting, tally);
-}
-
-static void add_path(Places *places, const Known *known, Wire__CallPath path)
-{
-    path.place = known->id;
-    summary_add_path(known->id ? places->summary : known->waiting, &path);
-}
-
-void places_add_tally(Places *places, code_t code, unsigned call, Tally tally)
-{
-    if (code || call)
-        add_tally(places, known_for(places, code, call), tally);
-    else
+    if (!is_local || tally.kind == KIND(CODE) || tally.kind == KIND(DELAY))
         summary_add(places->summary, tally);
+    return true;
 }
 
-void places_add_path(Places *places, code_t code, unsigned call, const Wire__CallPath *path)
+void places_add_tally(Places *places, CodeKey code, CodeKey via, Tally tally)
 {
-    add_path(places, known_for(places, code, call), *path);
+    Known *known = known_for(places, code), *other = known_for(places, via);
+    bool is_time = tally.kind == KIND(SAMPLED) || tally.kind == KIND(LATENCY);
+    if (known)
+        known->matters |= tally.kind == KIND(CODE) || tally.kind == KIND(PHASE) ||
+                          (is_time && tally.sum >= NOTABLE_NS);
+    if (other)
+        other->matters |= tally.sum >= NOTABLE_NS;
+    tally.place = GPOINTER_TO_SIZE(known);
+    tally.via = GPOINTER_TO_SIZE(other);
+    if (!pass_on(places, tally))
+        summary_add(places->waiting, tally);
+}
+
+static bool pass_path_on(Places *places, Wire__CallPath path)
+{
+    const Known *known = GSIZE_TO_POINTER(path.place);
+    path.place = known->id;
+    if (known->id)
+        summary_add_path(places->summary, &path);
+    return known->id;
+}
+
+void places_add_path(Places *places, CodeKey code, const Wire__CallPath *path)
+{
+    Wire__CallPath waiting = *path;
+    waiting.place = GPOINTER_TO_SIZE(known_for(places, code));
+    if (waiting.place && !pass_path_on(places, waiting))
+        summary_add_path(places->waiting, &waiting);
 }
 
 /* What can be said without reading the file. */
 static Wire__Place bare_place(const Places *places, const Known *known)
 {
     const Api *api = places->objects->api;
-    const Object *object = objects_get(places->objects, CODE_OBJECT(known->code));
+    const Object *object = objects_get(places->objects, CODE_OBJECT(known->key.code));
     const char *slash = object ? strrchr(object->path, '/') : NULL;
     Wire__Place place = WIRE__PLACE__INIT;
     if (slash)
         place.object = (char *)slash + 1;
-    if (api_call(api, known->call))
-        place.call = api_call(api, known->call)->name;
-    if (known->call) {
-        place.role = (char *)role_names[api_role(api, known->call)];
-        place.offset = CODE_OFFSET(known->code);
+    if (api_call(api, known->key.call))
+        place.call = api_call(api, known->key.call)->name;
+    if (known->key.call) {
+        place.role = (char *)role_names[api_role(api, known->key.call)];
+        place.offset = CODE_OFFSET(known->key.code);
     }
     return place;
 }
@@ -126,15 +133,11 @@ static void release(Places *places, Known *known, Wire__Place place)
     place_identify(&place);
     known->id = place.id;
     known->is_call = *place.role;
-    if (!g_hash_table_contains(places->sent, &known->id)) {
-        g_hash_table_add(places->sent, &known->id);
+    if (!places_code(places, known->id)) {
+        g_hash_table_insert(places->sent, &known->id, g_ptr_array_new());
         summary_add_place(places->summary, &place);
     }
-    g_autoptr(Summary) waiting = g_steal_pointer(&known->waiting);
-    FOR_EACH_VALUE (const Tally, tally, waiting->tallies)
-        add_tally(places, known, *tally);
-    FOR_EACH_VALUE (const Wire__CallPath, path, waiting->paths)
-        add_path(places, known, *path);
+    g_ptr_array_add(g_hash_table_lookup(places->sent, &known->id), known);
 }
 
 static void on_described(const Reader__Reply *reply, void *data)
@@ -145,6 +148,12 @@ static void on_described(const Reader__Reply *reply, void *data)
     bool answered = reply->n_places == asked->len;
     FOR_EACH (Known, known, asked)
         release(places, known, answered ? *reply->places[known_at] : bare_place(places, known));
+    FOR_EACH_VALUE (const Tally, tally, places->waiting->tallies)
+        if (pass_on(places, *tally))
+            g_hash_table_iter_remove(&tally_iter);
+    FOR_EACH_VALUE (const Wire__CallPath, path, places->waiting->paths)
+        if (pass_path_on(places, *path))
+            g_hash_table_iter_remove(&path_iter);
     if (!answered)
         summary_add_gap(places->summary, "names of some functions",
                         "reading their symbols failed or took too long");
@@ -157,7 +166,7 @@ void places_describe(Places *places, bool all)
     g_autoptr(GArray) codes = g_array_new(FALSE, FALSE, sizeof(Reader__Code));
     places->fresh = g_ptr_array_new();
     FOR_EACH (Known, known, fresh) {
-        Reader__Code code = reader_code(known->code, known->call);
+        Reader__Code code = reader_code(known->key.code, known->key.call);
         g_ptr_array_add(all || known->matters ? asked : places->fresh, known);
         if (all || known->matters)
             g_array_append_val(codes, code);

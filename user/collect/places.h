@@ -12,9 +12,12 @@ typedef struct Places Places;
 Places *places_new(Objects *objects, Summary *summary);
 void places_free(Places *places);
 
-/* Adds `tally`, whose `place` is not set, for some code; with neither code nor call, at once. */
-void places_add_tally(Places *places, code_t code, unsigned call, Tally tally);
-void places_add_path(Places *places, code_t code, unsigned call, const Wire__CallPath *path);
+/* Adds `tally`, whose places are not set. A key with neither code nor call is no place. */
+void places_add_tally(Places *places, CodeKey code, CodeKey via, Tally tally);
+void places_add_path(Places *places, CodeKey code, const Wire__CallPath *path);
+
+/* The code that has this place: an array of CodeKey, or NULL. */
+const GPtrArray *places_code(const Places *places, uint64_t id);
 
 /* Asks the reader about new code. Sites that take next to no time wait until `all` is asked. */
 void places_describe(Places *places, bool all);

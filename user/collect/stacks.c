@@ -72,7 +72,7 @@ static void on_unwound(const Reader__Reply *reply, void *data)
     const struct place *place = &snapshot->walk.place;
     summary_count(snapshot->stacks->job->objects->notes, compare_walks(&snapshot->walk, reply), 1);
     if (reply->path && reply->path->n_frames)
-        places_add_path(snapshot->stacks->places, place->code, place->call, reply->path);
+        places_add_path(snapshot->stacks->places, (CodeKey){place->code, place->call}, reply->path);
     snapshot_free(snapshot);
 }
 

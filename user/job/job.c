@@ -72,7 +72,7 @@ static unsigned join_world(Job *job, const Process *process)
         }
     unsigned index = free_number(job, true);
     if (index < MAX_WORLDS)
-        worlds[index] = (struct world){.size = size};
+        worlds[index] = (struct world){++job->worlds, size};
     return index;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     GPtrArray *processes;
     GHashTable *suspects; /* by object, the processes that mapped it before it was inspected */
     GHashTable *running;  /* processes that were there before apa */
-    unsigned serials;
+    unsigned serials, worlds;
     pid_t last_outsider;
     void (*on_change)(void *data); /* there are other processes, or they use other calls */
     void *data;

@@ -7,6 +7,7 @@
 
 #define VDSO "[vdso]"
 #define QUICK_NICENESS (-10)
+#define MAX_FUNCTION_PROBES 1024
 
 static void object_free(gpointer data)
 {
@@ -25,6 +26,17 @@ Object *objects_get(const Objects *objects, unsigned id)
 bool object_holds(const Object *object, const Reader__Probe *probe)
 {
     return object && probe && probe->offset && probe->offset < object->size;
+}
+
+guint code_key_hash(gconstpointer key)
+{
+    return g_int64_hash(&((const CodeKey *)key)->code);
+}
+
+gboolean code_key_equal(gconstpointer a, gconstpointer b)
+{
+    const CodeKey *first = a, *second = b;
+    return first->code == second->code && first->call == second->call;
 }
 
 static void ask(Reader *reader, Object *object, Reader__Request__RequestCase what,
@@ -65,14 +77,18 @@ static void take_inspection(Object *object, const Reader__Inspection *found)
     object->implements_api = found->implements_api;
     object->abi = found->abi && found->abi <= abis->len ? abis->pdata[found->abi - 1] : NULL;
     object->abi_symbol = found->abi_symbol;
-    for (size_t at = 0; at < found->n_functions && found->implements_api; at++) {
+    for (size_t at = 0; at < found->n_functions; at++) {
         const Reader__Function *function = found->functions[at];
-        for (size_t each = 0; each < function->n_probes && object->probes->len < MAX_CALLS;
-             each++) {
+        bool is_call = found->implements_api && api_call(objects->api, function->call);
+        for (size_t each = 0;
+             each < function->n_probes && object->probes->len < MAX_FUNCTION_PROBES; each++) {
             const Reader__Probe *probe = function->probes[each];
-            FunctionProbe checked = {probe->offset, function->call, probe->stepped};
-            if (object_holds(object, probe) && api_call(objects->api, function->call))
-                g_array_append_val(object->probes, checked);
+            FunctionProbe checked = {probe->offset, function->call, probe->stepped,
+                                     probe->at_return};
+            if (!object_holds(object, probe) || (function->call && !is_call))
+                continue;
+            g_array_append_val(object->probes, checked);
+            objects->has_phase |= !function->call;
         }
     }
     /* A binding imports every call, so only the user's own objects tell which are in use. */
@@ -124,14 +140,15 @@ static void add_own_vdso(const MappedCode *code, void *data)
                             add_object(objects, copy, VDSO, code->size));
 }
 
-Objects *objects_new(const Api *api, Kernel *kernel, Owner owner, Summary *notes, GError **error)
+Objects *objects_new(const Api *api, const Wire__Vocabulary *vocabulary, Kernel *kernel,
+                     Owner owner, Summary *notes, GError **error)
 {
     Objects *objects = g_new(Objects, 1);
     *objects =
         (Objects){api, kernel, notes, .by_id = g_ptr_array_new_with_free_func(object_free),
                   .by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    if (!(objects->quick = reader_new(owner, QUICK_NICENESS, error)) ||
-        !(objects->slow = reader_new(owner, 0, error))) {
+    if (!(objects->quick = reader_new(vocabulary, owner, QUICK_NICENESS, error)) ||
+        !(objects->slow = reader_new(vocabulary, owner, 0, error))) {
         objects_free(objects);
         return NULL;
     }

@@ -10,8 +10,8 @@ typedef struct Objects Objects;
 
 typedef struct {
     uint32_t offset, call;
-    bool stepped;
-} FunctionProbe;
+    bool stepped, at_return;
+} FunctionProbe; /* with no call, on the function that marks the phase */
 
 typedef struct {
     Objects *objects;
@@ -36,13 +36,16 @@ struct Objects {
     GPtrArray *by_id;
     GHashTable *by_identity;
     bool calls_used[MAX_CALLS];
+    bool has_phase; /* the function that the user has named */
     void (*on_inspected)(Object *object, void *data);
     void *data;
     void (*on_last_table)(void *data); /* while it still counts as awaited */
     void *last_table_data;
 };
 
-Objects *objects_new(const Api *api, Kernel *kernel, Owner owner, Summary *notes, GError **error);
+/* `vocabulary` must outlive them. */
+Objects *objects_new(const Api *api, const Wire__Vocabulary *vocabulary, Kernel *kernel,
+                     Owner owner, Summary *notes, GError **error);
 
 /* Ends the readers, whose open questions get empty answers. Nothing can be asked afterwards. */
 void objects_stop(Objects *objects);
@@ -54,6 +57,15 @@ Object *objects_get(const Objects *objects, unsigned id);
 
 /* Has the object's unwind table put into the kernel, since a rank maps it. */
 void object_want(Object *object);
+
+/* Code with the call that it makes, if any, as the key of a hash table or the start of one. */
+typedef struct {
+    code_t code;
+    unsigned call;
+} CodeKey;
+
+guint code_key_hash(gconstpointer key);
+gboolean code_key_equal(gconstpointer a, gconstpointer b);
 
 /* Whether a reader's offset can be a probe's. */
 bool object_holds(const Object *object, const Reader__Probe *probe);

@@ -2,13 +2,13 @@
 
 #define MAX_WRAPPERS 16
 
-static int variable_number(GStrv environment, GStrv names, const char **which)
+static int variable_number(GStrv environment, const GPtrArray *names, const char **which)
 {
-    for (char **name = names; *name; name++) {
-        const char *text = g_environ_getenv(environment, *name);
+    FOR_EACH (const char, name, names) {
+        const char *text = g_environ_getenv(environment, name);
         guint64 number = 0;
         if (text && g_ascii_string_to_unsigned(text, 10, 0, SUMMARY_MAX_RANKS - 1, &number, NULL)) {
-            *which = *name;
+            *which = name;
             return (int)number;
         }
     }
@@ -78,7 +78,7 @@ static struct abi find_abi(const Process *process, const Objects *objects)
     for (guint at = 0; at < process->mappings->len; at++) {
         const struct mapping *mapping = &g_array_index(process->mappings, struct mapping, at);
         const Object *object = objects_get(objects, mapping->object);
-        if (object->implements_api)
+        if (object->implements_api && object->abi)
             abi = object->abi;
         /* A program's copy of a library's variable is the one in use. */
         if (object->abi && !in_program) {
@@ -92,6 +92,7 @@ static struct abi find_abi(const Process *process, const Objects *objects)
                         abi->handle_bytes < sizeof(uint64_t) ? UINT32_MAX : UINT64_MAX,
                         abi->handle_bytes,
                         abi->any_source,
+                        abi->shared_memory,
                         abi->size_at,
                         abi->size_mask,
                         abi->size_match};

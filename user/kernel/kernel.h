@@ -47,6 +47,9 @@ void kernel_unlist_rank(Kernel *kernel, unsigned slot);
 bool kernel_add_table(Kernel *kernel, unsigned object, enum object_kind kind,
                       const struct unwind_row *rows, size_t count);
 
+/* Tells the kernel which of `enum measure` it can spare itself at a site. */
+void kernel_drop_measures(Kernel *kernel, code_t code, unsigned call, uint32_t measures);
+
 typedef void TallyVisitor(const struct tally_key *key, const struct tally_value *value, void *data);
 
 /* Takes out all tallies so far, losing none. False if a program was at work: try again later. */

@@ -14,41 +14,45 @@
 #define TALLIES_PER_CPU 768
 #define MIN_SITES 4096
 #define SITES_PER_CPU 256
+#define MIN_HANDLES 2048
+#define HANDLES_PER_CPU 256
 
-static const uint16_t role_flags[ROLES] = {
-    [ROLE_LOCAL] = CALL_LOCAL,
-    [ROLE_INIT] = CALL_BEGINS,
-    [ROLE_FINALIZE] = CALL_ENDS,
-    [ROLE_SEND] = CALL_SENDS,
-    [ROLE_RECEIVE] = CALL_RECEIVES,
-    [ROLE_SEND_RECEIVE] = CALL_SENDS | CALL_RECEIVES,
-    [ROLE_PEEK] = CALL_RECEIVES | CALL_PEEKS,
-    [ROLE_START_SEND] = CALL_SENDS | CALL_STARTS,
-    [ROLE_START_RECEIVE] = CALL_RECEIVES | CALL_STARTS,
-    [ROLE_WAIT_ALL] = CALL_COMPLETES,
-    [ROLE_WAIT_ANY] = CALL_COMPLETES | CALL_ANY,
-    [ROLE_BARRIER] = CALL_MEETS,
-    [ROLE_ALL_TO_ALL] = CALL_MEETS,
+G_STATIC_ASSERT((int)ARGUMENTS == ARGUMENT_IGNORED && (int)ARG_MADE == ARGUMENT_MADE);
+G_STATIC_ASSERT((int)MAKES_REQUEST == MAKING_REQUEST && (int)MAKES_TYPE == MAKING_TYPE);
+
+static const struct call_spec operations[ROLES] = {
+    [ROLE_LOCAL] = {CALL_LOCAL},
+    [ROLE_INIT] = {CALL_BEGINS},
+    [ROLE_FINALIZE] = {CALL_ENDS},
+    [ROLE_POLL] = {CALL_POLLS},
+    [ROLE_START] = {CALL_RESTARTS},
+    [ROLE_SEND] = {CALL_SENDS},
+    [ROLE_RECEIVE] = {CALL_RECEIVES},
+    [ROLE_SEND_RECEIVE] = {CALL_SENDS | CALL_RECEIVES},
+    [ROLE_PEEK] = {CALL_RECEIVES | CALL_PEEKS},
+    [ROLE_WAIT_ALL] = {CALL_COMPLETES},
+    [ROLE_WAIT_ANY] = {CALL_COMPLETES | CALL_ANY},
+    [ROLE_BARRIER] = {CALL_JOINS | CALL_MEETS, LATE_BARRIER},
+    [ROLE_ALL_TO_ALL] = {CALL_JOINS | CALL_MEETS, LATE_ARRIVAL},
+    [ROLE_ONE_TO_ALL] = {CALL_JOINS, LATE_ROOT},
+    [ROLE_ALL_TO_ONE] = {CALL_JOINS, LATE_INPUT},
+    [ROLE_PREFIX] = {CALL_JOINS, LATE_PREFIX},
+    [ROLE_NEIGHBOURS] = {CALL_JOINS, LATE_ARRIVAL, .loose = true},
+    [ROLE_FENCE] = {CALL_JOINS, LATE_WINDOW},
+    [ROLE_WINDOW_SYNC] = {CALL_JOINS, LATE_WINDOW, .loose = true},
 };
 
 static void describe_calls(struct call_spec *specs, const Api *api)
 {
-    static const Argument arguments[ARGUMENTS] = {
-        [ARG_COMM] = ARGUMENT_COMM,
-        [ARG_COUNT] = ARGUMENT_COUNT,
-        [ARG_TYPE] = ARGUMENT_TYPE,
-        [ARG_PEER] = ARGUMENT_PEER,
-        [ARG_TAG] = ARGUMENT_TAG,
-        [ARG_SOURCE] = ARGUMENT_SOURCE,
-        [ARG_SOURCE_TAG] = ARGUMENT_SOURCE_TAG,
-        [ARG_REQUESTS] = ARGUMENT_REQUESTS,
-        [ARG_REQUEST_COUNT] = ARGUMENT_REQUEST_COUNT,
-    };
     FOR_EACH (const Call, call, api->calls) {
-        struct call_spec *spec = &specs[call_at + 1];
-        spec->flags = role_flags[call->role];
-        for (int at = 0; at < ARGUMENTS; at++)
-            spec->position[at] = call->position[arguments[at]];
+        struct call_spec *spec = &specs[call->number];
+        *spec = operations[call->operation];
+        spec->makes = call->makes;
+        memcpy(spec->position, call->position, sizeof spec->position);
+        if (call->role == ROLE_START)
+            spec->flags = (spec->flags & ~CALL_MEETS) | CALL_STARTS;
+        if (call->role == ROLE_LOCAL)
+            spec->flags |= CALL_LOCAL;
     }
 }
 
@@ -70,6 +74,10 @@ static void size_maps(Kernel *kernel)
     bpf_map__set_max_entries(skeleton->maps.spaces, kernel->slots);
     bpf_map__set_max_entries(skeleton->maps.rank_slots, kernel->slots);
     bpf_map__set_max_entries(skeleton->maps.sites, MAX(MIN_SITES, cpus * SITES_PER_CPU));
+    unsigned handles = MAX(MIN_HANDLES, cpus * HANDLES_PER_CPU);
+    bpf_map__set_max_entries(skeleton->maps.handles, handles);
+    bpf_map__set_max_entries(skeleton->maps.seats, handles);
+    bpf_map__set_max_entries(skeleton->maps.venues, handles / 2);
     bpf_map__set_max_entries(skeleton->maps.even_tallies, tallies);
     bpf_map__set_max_entries(skeleton->maps.odd_tallies, tallies);
     bpf_map__set_max_entries(skeleton->maps.counters, cpus * MAX_COUNTERS);
@@ -106,8 +114,8 @@ static bool explain(int code, GError **error)
         return FAIL(error, "no permission to load BPF programs. Run apa as root, with sudo; in a "
                            "container, it needs CAP_BPF, CAP_PERFMON and CAP_SYS_ADMIN.");
     return FAIL(error,
-                "the kernel refused apa's BPF programs: %s. apa needs Linux 6.1 or later; "
-                "G_MESSAGES_DEBUG=apa shows the kernel's reason.",
+                "the kernel refused apa's BPF programs: %s. Try a newer kernel; "
+                "G_MESSAGES_DEBUG=apa shows this one's reason.",
                 g_strerror(code));
 }
 

@@ -61,6 +61,15 @@ bool kernel_add_table(Kernel *kernel, unsigned object, enum object_kind kind,
     return true;
 }
 
+void kernel_drop_measures(Kernel *kernel, code_t code, unsigned call, uint32_t measures)
+{
+    struct site_key key = {code, 0, call};
+    if (measures)
+        bpf_map_update_elem(FD(dropped_measures), &key, &measures, BPF_ANY);
+    else
+        bpf_map_delete_elem(FD(dropped_measures), &key);
+}
+
 /* Once each rank has been seen idle, no program still writes to the epoch that was closed. */
 static bool ranks_were_idle(const Kernel *kernel)
 {

@@ -7,6 +7,7 @@
 
 /* Each figure is in seconds' worth of the budget: at 0.5%, 0.2 stands for 1 ms. */
 #define STEADY_BURST_S 0.08
+#define CONSTRUCTORS_BURST_S 2.0 /* they come in bunches, at the start */
 #define SHORTEST_WINDOW_S 0.08
 #define LONGEST_WINDOW_S 0.5
 #define STEADY_DEBT_S 0.6 /* steady probes are reopened even in this much debt */
@@ -27,6 +28,9 @@
 #define LONG_PHASE_NS (200 * NS_PER_MS)
 #define QUIET_SITE_NS (20 * NS_PER_S)
 
+/* The steady set is rebuilt without the sites that the search has dropped, if it pays this soon. */
+#define PAYS_WITHIN_NS (10 * NS_PER_S)
+
 struct Governor {
     Job *job;
     Budget *budget;
@@ -40,6 +44,12 @@ struct Governor {
     void (*refresh)(void *data);
     void *data;
 };
+
+/* These cannot be taken away and put back without a loss. */
+static bool is_lasting(enum probe_set_id id)
+{
+    return id != SET_STEADY && id != SET_WINDOW;
+}
 
 static int64_t worth_ns(const Governor *governor, double seconds)
 {
@@ -116,14 +126,20 @@ static bool grant(Governor *governor, enum probe_set_id id, const GArray *wanted
     ProbeSet *set = governor->sets[id];
     double share = budget_probe_share(budget);
     int64_t credit = budget_credit_ns(budget) - cost_of_opening(governor, wanted);
-    if (id != SET_WINDOW) {
+    if (is_lasting(id)) {
+        probe_set_allow(
+            set, share / 2,
+            worth_ns(governor, id == SET_PHASE ? LONGEST_WINDOW_S : CONSTRUCTORS_BURST_S));
+        return true;
+    }
+    if (id == SET_STEADY) {
         /* A burst is borne until it has cost as much as taking the probes away would. */
         int64_t burst =
             MAX(worth_ns(governor, STEADY_BURST_S), cost_of_opening(governor, wanted) / 3);
         probe_set_allow(set, share, MIN(burst, worth_ns(governor, LONGEST_WINDOW_S)));
         if (probe_set_is_open(set))
             credit = budget_credit_ns(budget);
-        return id == SET_LIFETIME || !budget->ranks || credit > -worth_ns(governor, STEADY_DEBT_S);
+        return !budget->ranks || credit > -worth_ns(governor, STEADY_DEBT_S);
     }
     if (probe_set_is_open(set))
         return credit > 0;
@@ -149,7 +165,11 @@ static void update_set(Governor *governor, enum probe_set_id id)
     bool is_complete = true;
     for (guint at = 0; at < wanted->len; at++)
         is_complete &= g_hash_table_contains(set->armed, &g_array_index(wanted, Probe, at));
-    if (!is_complete && set->extensions > MAX_EXTENSIONS && probe_set_is_open(set)) {
+    bool is_wasteful = id == SET_STEADY &&
+                       plan_spared_share(&governor->plan, governor->timed[id]) * PAYS_WITHIN_NS >
+                           2 * (double)cost_of_opening(governor, wanted);
+    if ((is_wasteful || (!is_complete && set->extensions > MAX_EXTENSIONS)) && !is_lasting(id) &&
+        probe_set_is_open(set)) {
         if (governor->budget->ranks &&
             budget_credit_ns(governor->budget) < cost_of_opening(governor, wanted))
             return;
@@ -220,6 +240,18 @@ static void on_placed(void *governor)
     update(governor);
 }
 
+static void note_trip(Summary *notes, enum probe_set_id id)
+{
+    if (id == SET_PHASE)
+        summary_add_gap(notes, "the phases of --phase",
+                        "that function is called too often to probe within the budget");
+    else
+        summary_add_gap(notes,
+                        id == SET_HANDLES ? "some derived types and persistent requests"
+                                          : "the members of some communicators",
+                        "the job makes them too often to follow within the budget");
+}
+
 static void on_tripped(Governor *governor, enum probe_set_id id, const Process *process)
 {
     ProbeSet *set = governor->sets[id];
@@ -242,7 +274,8 @@ static void on_tripped(Governor *governor, enum probe_set_id id, const Process *
         governor->refresh(governor->data);
         governor_reconsider(governor);
     } else {
-        governor->resume_ns[id] = tripped + LONGEST_PAUSE_NS;
+        governor->resume_ns[id] = id == SET_PHASE ? UINT64_MAX : tripped + LONGEST_PAUSE_NS;
+        note_trip(governor->job->objects->notes, id);
     }
 }
 
@@ -250,7 +283,7 @@ static void on_tripped(Governor *governor, enum probe_set_id id, const Process *
 static bool may_mark_long_phases(const Governor *governor, const struct notice *notice)
 {
     const Process *process = job_process_by_serial(governor->job, notice->serial);
-    return notice->kind == NOTICE_SITE_REPEATED && process && !process->state->marker.call &&
+    return notice->kind == NOTICE_SITE_REPEATED && process && !process->state->marker.code &&
            now_ns() - process->state->began_ns > LONG_PHASE_NS &&
            budget_credit_ns(governor->budget) > 0;
 }
@@ -269,7 +302,7 @@ void governor_take_notice(Governor *governor, const struct notice *notice)
         governor_reconsider(governor);
         break;
     case NOTICE_FORKED: /* closing a link takes its breakpoints out of the child too */
-        for (enum probe_set_id id = SET_STEADY; id < PROBE_SETS; id++) {
+        for (enum probe_set_id id = SET_STEADY; id <= SET_WINDOW; id++) {
             close_set(governor, id);
             governor->resume_ns[id] = governor->budget->ranks ? now_ns() + PAUSE_AFTER_FORK_NS : 0;
         }

@@ -18,13 +18,13 @@
 #define QUIET_NS (2 * NS_PER_MS)
 
 typedef struct {
-    const Site *site;
+    Site *site;
     double score;
     uint64_t gap_ns;
     bool steady;
 } Candidate;
 
-static Candidate rate(const Plan *plan, const Site *site, bool steady, uint64_t now)
+static Candidate rate(const Plan *plan, Site *site, bool steady, uint64_t now)
 {
     uint64_t passes = 0, long_gap = site_long_gap_ns(site, &passes);
     uint64_t cycle = long_gap + site_weight_ns(site) / MAX(site->calls, 1);
@@ -35,7 +35,7 @@ static Candidate rate(const Plan *plan, const Site *site, bool steady, uint64_t 
     bool bursty = long_gap >= SHORTEST_BURSTY_PHASE_NS &&
                   4 * site_gaps_under(site, long_gap / BURST_RATIO) >= site->calls;
     double score = (double)(site_weight_ns(site) + passes * WORTH_OF_A_PASS_NS);
-    score *= role == ROLE_BARRIER || role == ROLE_ALL_TO_ALL ? 2 : 1;
+    score *= role == ROLE_BARRIER || role == ROLE_ALL_TO_ALL || role == ROLE_FENCE ? 2 : 1;
     /* A site that is always probed sees every phase. */
     return (Candidate){site, steady ? score * 4 : score, bursty ? long_gap / BURST_RATIO : 0,
                        steady};
@@ -55,6 +55,8 @@ static void choose(const Process *process, const Candidate *candidates, guint co
             g_hash_table_contains(candidate.site->ranks, GINT_TO_POINTER(process->rank)))
             best = candidate;
     }
+    if (best.site)
+        best.site->marks = true;
     state->marker_gap_ns = best.gap_ns;
     state->marker_unprobed = !best.steady;
     state->marker.code = best.site ? best.site->code : 0;
@@ -66,8 +68,12 @@ void markers_choose(const Plan *plan, const Job *job, bool steady_open)
     g_autoptr(GPtrArray) sites = sites_by_weight(plan->sites, plan->active_since_ns);
     g_autofree Candidate *candidates = g_new(Candidate, sites->len);
     uint64_t now = now_ns();
-    FOR_EACH (const Site, site, sites)
+    FOR_EACH (Site, site, sites) {
         candidates[site_at] = rate(plan, site, steady_open && plan_is_steady(plan, site), now);
+        site->marks = false;
+    }
+    bool follows_function = !job->objects->kernel->control->sets[SET_PHASE].tripped_ns;
     FOR_EACH (const Process, process, job->processes)
-        choose(process, candidates, sites->len);
+        if (!follows_function || !process->state->function_passes)
+            choose(process, candidates, sites->len);
 }

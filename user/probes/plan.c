@@ -29,6 +29,14 @@ static double cost_of_timing(const Plan *plan, const Site *site)
     return gaps ? pair_ns * (double)gaps / (double)(gaps_ns + site->timed_ns + 1) : 0;
 }
 
+double plan_spared_share(const Plan *plan, const GPtrArray *timed)
+{
+    double share = 0;
+    FOR_EACH (const Site, site, timed)
+        share += site_is_spared(site) ? cost_of_timing(plan, site) / 2 : 0;
+    return share;
+}
+
 void plan_choose_slow_sites(Plan *plan, double share)
 {
     g_autoptr(GPtrArray) sites = sites_by_weight(plan->sites, plan->active_since_ns);
@@ -36,6 +44,7 @@ void plan_choose_slow_sites(Plan *plan, double share)
         double cost = cost_of_timing(plan, site);
         /* One that is armed stays so, since it cannot be taken out of its set alone. */
         site->slow = plan->hot[site->call] && site->on_call.offset && !site->hot &&
+                     !site_is_spared(site) &&
                      (site->slow || (site->sampled_ns >= SLOW_SITE_NS && cost <= share));
         share -= site->slow ? cost : 0;
     }
@@ -46,33 +55,58 @@ bool plan_is_steady(const Plan *plan, const Site *site)
     return !plan->hot[site->call] || site->slow;
 }
 
-static enum probe_set_id set_of_function(const Plan *plan, unsigned call)
+/* Constructors run before any suspicion, so they are probed from the start. */
+static enum probe_set_id set_of_constructor(const Object *object, const Call *call)
 {
-    const Objects *objects = plan->sites->objects;
-    Role role = api_role(objects->api, call);
-    if (role == ROLE_INIT || role == ROLE_FINALIZE)
+    if (call->makes == MAKING_REQUEST)
+        return SET_HANDLES;
+    if (call->makes ? call->makes < MAKING_TYPE : call->role != ROLE_LOCAL)
         return SET_LIFETIME;
-    /* Once probes must be rationed, a collective that no one has called can wait for a sample. */
-    bool is_collective = role == ROLE_BARRIER || role == ROLE_ALL_TO_ALL || role == ROLE_ROOTED;
-    if (!objects->calls_used[call] ||
-        (plan->rationed && is_collective && !plan->sites->called[call]))
+    return object->abi && !object->abi->size_at ? SET_HANDLES : PROBE_SETS;
+}
+
+static enum probe_set_id set_of_function(const Plan *plan, const Object *object, unsigned number)
+{
+    const Call *call = api_call(object->objects->api, number);
+    if (!call)
+        return SET_PHASE;
+    if (call->role == ROLE_INIT || call->role == ROLE_FINALIZE)
+        return SET_LIFETIME;
+    if (!object->objects->calls_used[number])
         return PROBE_SETS;
-    return plan->hot[call] ? SET_WINDOW : SET_STEADY;
+    if (call_tends_handles(call))
+        return set_of_constructor(object, call);
+    /* Once probes must be rationed, a collective that no one has called can wait for a sample. */
+    if (plan->rationed && role_is_collective(call->role) && !plan->sites->called[number])
+        return PROBE_SETS;
+    return plan->hot[number] ? SET_WINDOW : SET_STEADY;
+}
+
+static enum probe_kind kind_of_probe(const Api *api, const FunctionProbe *probe)
+{
+    if (!probe->at_return)
+        return probe->call ? PROBE_FUNCTION : PROBE_PHASE;
+    return api_role(api, probe->call) == ROLE_INIT ? PROBE_BEGUN : PROBE_MADE;
 }
 
 static void add_functions(const Plan *plan, enum probe_set_id set, GArray *wanted)
 {
     const Objects *objects = plan->sites->objects;
-    FOR_EACH (const Object, object, objects->by_id)
+    FOR_EACH (const Object, object, objects->by_id) {
+        /* Clones and overloads of the phase's function all go by the place of the first. */
+        uint32_t phase = 0;
         for (guint at = 0; at < object->probes->len; at++) {
             const FunctionProbe *probe = &g_array_index(object->probes, FunctionProbe, at);
-            bool begins = api_role(objects->api, probe->call) == ROLE_INIT;
-            union probe_cookie cookie = {.call = probe->call,
-                                         .kind = begins ? PROBE_BEGUN : PROBE_FUNCTION,
+            phase = phase || probe->call ? phase : probe->offset;
+            union probe_cookie cookie = {.site_offset = probe->call ? 0 : phase,
+                                         .site_object = probe->call ? 0 : object->id,
+                                         .call = probe->call,
+                                         .kind = kind_of_probe(objects->api, probe),
                                          .stepped = probe->stepped};
-            if (set_of_function(plan, probe->call) == set)
+            if (set_of_function(plan, object, probe->call) == set)
                 targets_add(plan->targets, wanted, (Probe){object, 0, probe->offset, cookie});
         }
+    }
 }
 
 static void add_site_probe(const Plan *plan, const Site *site, SiteProbe probe,
@@ -96,7 +130,7 @@ GArray *plan_probes(const Plan *plan, enum probe_set_id set, GPtrArray *timed)
         if (timed->len == (set == SET_STEADY ? MAX_STEADY_SITES : MAX_WINDOW_SITES))
             break;
         if (!site->after.offset || set != (plan_is_steady(plan, site) ? SET_STEADY : SET_WINDOW) ||
-            (set == SET_WINDOW && !site->sampled))
+            (set == SET_WINDOW && !site->sampled) || site_is_spared(site))
             continue;
         if (set == SET_STEADY && plan->hot[site->call])
             add_site_probe(plan, site, site->on_call, PROBE_SITE, wanted);
@@ -109,6 +143,8 @@ GArray *plan_probes(const Plan *plan, enum probe_set_id set, GPtrArray *timed)
 void plan_blame(Plan *plan, enum probe_set_id set, const union probe_cookie *hits, unsigned count,
                 uint64_t lasted_ns)
 {
+    if (set != SET_STEADY && set != SET_WINDOW)
+        return;
     plan->rationed = true;
     unsigned entries[MAX_CALLS] = {0}, returns[MAX_CALLS] = {0}, most = 0;
     for (unsigned at = 0; at < count; at++) {

@@ -22,6 +22,10 @@ void plan_choose_slow_sites(Plan *plan, double share);
 /* Returns the Probes of a set, and adds to `timed` each Site whose return they see. */
 GArray *plan_probes(const Plan *plan, enum probe_set_id set, GPtrArray *timed);
 
+/* The share of a rank's time that goes on those of the `timed` sites that the search has dropped.
+ */
+double plan_spared_share(const Plan *plan, const GPtrArray *timed);
+
 /* Learns from the `hits`, which are probe cookies, that made a set trip. */
 void plan_blame(Plan *plan, enum probe_set_id set, const union probe_cookie *hits, unsigned count,
                 uint64_t lasted_ns);

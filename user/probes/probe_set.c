@@ -5,7 +5,7 @@
 
 #include <errno.h>
 
-#define GENERATIONS 64
+#define GENERATIONS 32
 
 /* A rank that the agent has displaced makes others wait. Measuring starts once that is over. */
 #define SETTLE_NS (150 * NS_PER_US)
@@ -100,7 +100,7 @@ bool probe_set_extend(ProbeSet *set, const GArray *wanted)
             failure = errno;
     }
     uint64_t settled = now_ns() + SETTLE_NS;
-    if (adds_calls && set->id != SET_LIFETIME)
+    if (adds_calls && (set->id == SET_STEADY || set->id == SET_WINDOW))
         set->kernel->control->probes_changed_ns = settled;
     if (!was_open && wanted->len)
         set->meter->opened_ns = settled;

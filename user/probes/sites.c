@@ -2,22 +2,13 @@
 
 #include "user/clock.h"
 
+#include <math.h>
+
 #define MAX_SITES 65536
 #define FEWEST_RAPID_CALLS 20
 
 /* Sites that may wait get timed before any sample asks for it, but only the first few. */
 #define MAX_TIMED_ON_TRUST 16
-
-static guint site_hash(gconstpointer site)
-{
-    return g_int64_hash(&((const Site *)site)->code);
-}
-
-static gboolean site_equal(gconstpointer a, gconstpointer b)
-{
-    const Site *first = a, *second = b;
-    return first->code == second->code && first->call == second->call;
-}
 
 static void site_free(gpointer site)
 {
@@ -28,7 +19,7 @@ static void site_free(gpointer site)
 Sites *sites_new(Objects *objects, void (*on_placed)(void *data), void *data)
 {
     Sites *sites = g_new(Sites, 1);
-    *sites = (Sites){objects, g_hash_table_new_full(site_hash, site_equal, site_free, NULL),
+    *sites = (Sites){objects, g_hash_table_new_full(code_key_hash, code_key_equal, site_free, NULL),
                      .on_placed = on_placed, .data = data};
     return sites;
 }
@@ -41,10 +32,7 @@ void sites_free(Sites *sites)
 
 Site *sites_find(const Sites *sites, code_t code, unsigned call)
 {
-    Site key;
-    key.code = code;
-    key.call = call;
-    return g_hash_table_lookup(sites->all, &key);
+    return g_hash_table_lookup(sites->all, &(CodeKey){code, call});
 }
 
 /* NULL for a site that no probe could tell more about. */
@@ -64,8 +52,7 @@ static Site *sites_get(Sites *sites, code_t code, unsigned call)
 
 static bool may_wait(Role role)
 {
-    return role != ROLE_SEND && role != ROLE_START_SEND && role != ROLE_START_RECEIVE &&
-           role != ROLE_ROOTED;
+    return role != ROLE_SEND && role != ROLE_START;
 }
 
 bool sites_take_notice(Sites *sites, const struct notice *notice)
@@ -104,6 +91,33 @@ void sites_take_tally(Sites *sites, const struct tally_key *key, const struct ta
         site->gaps[key->index].count += value->count;
         site->gaps[key->index].sum += value->sum;
     }
+}
+
+void sites_measure(Sites *sites, code_t code, unsigned call, uint32_t measures)
+{
+    Site *site = sites_find(sites, code, call);
+    uint32_t dropped = ~measures & (MEASURE_LATENCY | MEASURE_CAUSES | MEASURE_PARTNER);
+    if (!site || site->dropped == dropped)
+        return;
+    site->dropped = dropped;
+    kernel_drop_measures(sites->objects->kernel, code, call, dropped);
+}
+
+bool sites_take_onset(Sites *sites, const struct notice *notice, uint64_t job_age_ns)
+{
+    const Site *site = sites_find(sites, notice->code, notice->detail);
+    double level =
+        sites->objects->kernel->control->threshold_ppm * pow(LEVEL_FACTOR, notice->level);
+    if (site && 2e6 * (double)site_weight_ns(site) >
+                    level * (double)job_age_ns * MAX(1, g_hash_table_size(site->ranks)) / 2)
+        return false;
+    sites_measure(sites, notice->code, notice->detail, UINT32_MAX);
+    return true;
+}
+
+bool site_is_spared(const Site *site)
+{
+    return site->dropped & MEASURE_LATENCY && !site->marks;
 }
 
 typedef struct {

@@ -13,13 +13,15 @@ typedef struct {
 } SiteProbe;
 
 typedef struct {
-    code_t code;
+    code_t code; /* with the call, a CodeKey */
     unsigned call;
     SiteProbe on_call, after;
     bool sampled, repeated, asked;
-    bool slow;  /* it has probes of its own, though its function is hot */
-    bool hot;   /* a probe on its own call ran over the budget */
-    bool timed; /* probes have seen it return */
+    bool slow;        /* it has probes of its own, though its function is hot */
+    bool hot;         /* a probe on its own call ran over the budget */
+    bool timed;       /* probes have seen it return */
+    bool marks;       /* some rank's phases */
+    uint32_t dropped; /* the measures that the search does without */
     uint64_t last_active_ns;
     uint64_t sampled_ns, timed_ns, calls;
     struct tally_value gaps[GAP_BUCKETS]; /* from one call to the next, by bit length */
@@ -50,6 +52,15 @@ void sites_place(Sites *sites);
 
 /* Those that were active since `since_ns`, the ones that take most time first. */
 GPtrArray *sites_by_weight(const Sites *sites, uint64_t since_ns);
+
+/* Has only these of `enum measure` taken at the site from now on. */
+void sites_measure(Sites *sites, code_t code, unsigned call, uint32_t measures);
+
+/* Whether the site has begun to take far more time than before. Then all is measured again. */
+bool sites_take_onset(Sites *sites, const struct notice *notice, uint64_t job_age_ns);
+
+/* Whether the search has no use for its latencies. */
+bool site_is_spared(const Site *site);
 
 uint64_t site_weight_ns(const Site *site);
 

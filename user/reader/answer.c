@@ -21,19 +21,25 @@ static Reader__Probe *probe_on(ElfFile *file, const Instruction *instruction, GP
     return KEEP(memory, probe);
 }
 
-static Reader__Function *function_probes(ElfFile *file, unsigned call, Role role, uint64_t address,
+/* With no `call`, it is the function that marks the phase. */
+static Reader__Function *function_probes(ElfFile *file, const Call *call, uint64_t address,
                                          GPtrArray *memory)
 {
-    Reader__Function function = {PROTOBUF_C_MESSAGE_INIT(&reader__function__descriptor), call};
+    Reader__Function function = {PROTOBUF_C_MESSAGE_INIT(&reader__function__descriptor),
+                                 call ? call->number : CALL_NONE};
     GPtrArray *probes = g_ptr_array_new();
     g_autoptr(GArray) listing = listing_at(file, address);
-    const Instruction *entry = role == ROLE_INIT ? NULL : place_at_entry(listing);
+    bool begins = call && call->role == ROLE_INIT, returns = begins || (call && call->makes);
+    const Instruction *entry = begins ? NULL : place_at_entry(listing);
     for (guint at = 0; at < listing->len; at++) {
         const Instruction *instruction = &g_array_index(listing, Instruction, at);
-        if (g_array_index(listing, Instruction, 0).address == address &&
-            (instruction == entry ||
-             (role == ROLE_INIT && instruction->flow == FLOW_RETURN && instruction->steppable)))
-            g_ptr_array_add(probes, probe_on(file, instruction, memory));
+        bool at_return = returns && instruction->flow == FLOW_RETURN && instruction->steppable;
+        if (g_array_index(listing, Instruction, 0).address != address ||
+            (instruction != entry && !at_return))
+            continue;
+        Reader__Probe *probe = probe_on(file, instruction, memory);
+        probe->at_return = at_return;
+        g_ptr_array_add(probes, probe);
     }
     function.probes = repeated(probes, &function.n_probes, memory);
     return KEEP(memory, function);
@@ -55,13 +61,16 @@ static Reader__Inspection *answer_inspect(Shelf *shelf, uint32_t object, GPtrArr
     reply.calls_used = keep(memory, g_new(uint32_t, MAX_CALLS));
     GPtrArray *functions = g_ptr_array_new();
     for (unsigned call = 0; call < MAX_CALLS; call++) {
-        Role role = api_role(shelf_api(shelf), call);
+        const Call *described = api_call(shelf_api(shelf), call);
         if (found->uses[call])
             reply.calls_used[reply.n_calls_used++] = call;
-        if (found->entries[call] && role_is_probed(role))
+        if (found->entries[call] && described &&
+            (role_is_probed(described->role) || call_tends_handles(described)))
             g_ptr_array_add(functions,
-                            function_probes(file, call, role, found->entries[call], memory));
+                            function_probes(file, described, found->entries[call], memory));
     }
+    FOR_EACH_VALUE (void, address, found->phases)
+        g_ptr_array_add(functions, function_probes(file, NULL, GPOINTER_TO_SIZE(address), memory));
     reply.functions = repeated(functions, &reply.n_functions, memory);
     return KEEP(memory, reply);
 }

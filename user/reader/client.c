@@ -23,6 +23,7 @@ typedef struct {
 } Opened;
 
 struct Reader {
+    const Wire__Vocabulary *vocabulary;
     Owner owner;
     int niceness;
     GPid pid;
@@ -57,6 +58,10 @@ static bool start(Reader *reader, GError **error)
     sched_setscheduler(reader->pid, SCHED_OTHER, &(struct sched_param){0});
     setpriority(PRIO_PROCESS, reader->pid, reader->niceness);
     reader->channel = channel_new(fd, &reader__reply__descriptor, on_reply, reader);
+    Reader__Request first = READER__REQUEST__INIT;
+    first.request_case = READER__REQUEST__REQUEST_VOCABULARY;
+    first.vocabulary = (Wire__Vocabulary *)reader->vocabulary;
+    channel_send(reader->channel, &first, -1);
     for (guint at = 0; at < reader->opened->len; at++)
         send_open(reader, &g_array_index(reader->opened, Opened, at));
     for (const GList *at = reader->questions.head; at; at = at->next) {
@@ -118,10 +123,11 @@ static gboolean on_silence(gpointer data)
     return G_SOURCE_REMOVE;
 }
 
-Reader *reader_new(Owner owner, int niceness, GError **error)
+Reader *reader_new(const Wire__Vocabulary *vocabulary, Owner owner, int niceness, GError **error)
 {
     Reader *reader = g_new(Reader, 1);
-    *reader = (Reader){owner, niceness, .opened = g_array_new(FALSE, FALSE, sizeof(Opened))};
+    *reader =
+        (Reader){vocabulary, owner, niceness, .opened = g_array_new(FALSE, FALSE, sizeof(Opened))};
     if (!start(reader, error))
         g_clear_pointer(&reader, reader_free);
     return reader;

@@ -17,7 +17,8 @@ static inline Reader__Code reader_code(code_t code, unsigned call)
 /* The reply is not to be trusted, and is empty if the reader failed. */
 typedef void ReplyHandler(const Reader__Reply *reply, void *data);
 
-Reader *reader_new(Owner owner, int niceness, GError **error);
+/* `vocabulary` must outlive it. */
+Reader *reader_new(const Wire__Vocabulary *vocabulary, Owner owner, int niceness, GError **error);
 
 /* Calls the handlers of all open requests with empty replies. */
 void reader_free(Reader *reader);

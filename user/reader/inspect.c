@@ -31,6 +31,7 @@ static bool is_template(const char *symbol)
 
 typedef struct {
     const Api *api;
+    const char *phase;
     Inspection *found;
     GHashTable *bindings; /* functions that count as calls only inside an MPI library */
     bool has_bindings, calls_as_user, is_tool;
@@ -53,7 +54,7 @@ static void note_symbol(const char *name, const GElf_Sym *symbol, void *data)
     unsigned call = call_of_symbol(api, name);
     if (symbol->st_shndx == SHN_UNDEF) {
         found->uses[call] = true;
-        search->calls_as_user |= call && g_str_has_prefix(name, api->prefix);
+        search->calls_as_user |= call && is_public_name(api, name);
         return;
     }
     note_abi(search, name, symbol);
@@ -63,7 +64,7 @@ static void note_symbol(const char *name, const GElf_Sym *symbol, void *data)
     if (!call || GELF_ST_TYPE(symbol->st_info) != STT_FUNC)
         return;
     /* A user's own mpi_helper() is no MPI call; no user defines the profiling twins. */
-    bool is_twin = !g_ascii_strncasecmp(name, api->profiling_prefix, strlen(api->profiling_prefix));
+    bool is_twin = is_twin_name(api, name);
     bool is_c = is_c_binding(api, name);
     g_hash_table_insert(is_twin || is_c ? found->calls : search->bindings,
                         GSIZE_TO_POINTER(symbol->st_value), GUINT_TO_POINTER(call));
@@ -74,6 +75,14 @@ static void note_symbol(const char *name, const GElf_Sym *symbol, void *data)
         search->has_bindings = true;
         found->implements_api |= is_c;
     }
+}
+
+static void note_phase(const char *name, const GElf_Sym *symbol, void *data)
+{
+    const Search *search = data;
+    if (symbol->st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol->st_info) == STT_FUNC &&
+        symbol_is_named(name, search->phase))
+        g_hash_table_add(search->found->phases, GSIZE_TO_POINTER(symbol->st_value));
 }
 
 static enum object_kind kind_of(const Search *search, bool is_program, const char *soname)
@@ -88,12 +97,13 @@ static enum object_kind kind_of(const Search *search, bool is_program, const cha
                                                                               : OBJECT_LIBRARY;
 }
 
-Inspection *inspect(const Api *api, ElfFile *file)
+Inspection *inspect(const Api *api, const char *phase, ElfFile *file)
 {
     Inspection *found = g_new0(Inspection, 1);
     found->calls = g_hash_table_new(NULL, NULL);
+    found->phases = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) bindings = g_hash_table_new(NULL, NULL);
-    Search search = {api, found, bindings};
+    Search search = {api, phase, found, bindings};
     const char *soname = elf_file_soname(file);
     bool is_program = elf_file_is_program(file);
     elf_file_visit_symbols(file, SHT_DYNSYM, note_symbol, &search);
@@ -108,6 +118,10 @@ Inspection *inspect(const Api *api, ElfFile *file)
             g_hash_table_insert(found->calls, address, call);
 
     found->kind = kind_of(&search, is_program, soname);
+    if (*phase && found->kind <= OBJECT_PROGRAM) {
+        elf_file_visit_symbols(file, SHT_DYNSYM, note_phase, &search);
+        elf_file_visit_symbols(file, SHT_SYMTAB, note_phase, &search);
+    }
     /* A program with MPI linked in imports none of the calls that it makes. */
     if (is_component(soname) || (is_program && found->implements_api))
         memset(found->uses, is_program, sizeof found->uses);
@@ -118,5 +132,6 @@ Inspection *inspect(const Api *api, ElfFile *file)
 void inspection_free(Inspection *inspection)
 {
     g_hash_table_unref(inspection->calls);
+    g_hash_table_unref(inspection->phases);
     g_free(inspection);
 }

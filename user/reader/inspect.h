@@ -12,11 +12,12 @@ typedef struct {
     bool uses[MAX_CALLS];
     uint64_t entries[MAX_CALLS]; /* the library's own C function for each call */
     GHashTable *calls;           /* by the address of any function that stands for one */
+    GHashTable *phases;          /* the addresses of the functions that the user has named */
     unsigned abi;                /* from 1 */
     uint64_t abi_symbol;
 } Inspection;
 
-Inspection *inspect(const Api *api, ElfFile *file);
+Inspection *inspect(const Api *api, const char *phase, ElfFile *file);
 void inspection_free(Inspection *inspection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inspection, inspection_free)
 

@@ -1,8 +1,8 @@
 #include "user/reader/serve.h"
 
 #include "aggregator/wire/channel.h"
-#include "kb/engine/knowledge.h"
 #include "user/reader/answer.h"
+#include "user/reader/names.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -11,6 +11,7 @@
 #define MAX_HEAP_BYTES (4ULL << 30)
 
 typedef struct {
+    Api *api;
     Shelf *shelf;
     Channel *channel;
     bool done;
@@ -22,6 +23,10 @@ static void on_request(const void *message, void *data)
     const Reader__Request *request = message;
     if (!request) {
         server->done = true;
+    } else if (!server->shelf) {
+        server->api = api_of_vocabulary(request->vocabulary, NULL);
+        server->shelf = server->api ? shelf_new(server->api, request->vocabulary->phase) : NULL;
+        server->done = !server->shelf;
     } else if (request->request_case == READER__REQUEST__REQUEST_OPEN) {
         shelf_add(server->shelf, request->object, channel_take_fd(server->channel), request->open);
     } else {
@@ -46,16 +51,16 @@ static void confine(void)
 
 bool reader_serve(Owner owner, GError **error)
 {
-    g_autoptr(Api) api = api_new_shipped(error);
-    if (!api || !owner_become(owner, error))
+    if (!owner_become(owner, error))
         return false;
     confine();
-    g_autoptr(Shelf) shelf = shelf_new(api);
-    Server server = {shelf};
+    Server server = {0};
     server.channel =
         channel_new(CHANNEL_CHILD_FD, &reader__request__descriptor, on_request, &server);
     while (!server.done)
         g_main_context_iteration(NULL, TRUE);
     channel_free(server.channel);
+    g_clear_pointer(&server.shelf, shelf_free);
+    g_clear_pointer(&server.api, api_free);
     return true;
 }

@@ -13,6 +13,7 @@ typedef struct {
 
 struct Shelf {
     const Api *api;
+    char *phase;
     GHashTable *items;
 };
 
@@ -27,16 +28,17 @@ static void item_free(gpointer data)
     g_free(item);
 }
 
-Shelf *shelf_new(const Api *api)
+Shelf *shelf_new(const Api *api, const char *phase)
 {
     Shelf *shelf = g_new(Shelf, 1);
-    *shelf = (Shelf){api, g_hash_table_new_full(NULL, NULL, NULL, item_free)};
+    *shelf = (Shelf){api, g_strdup(phase), g_hash_table_new_full(NULL, NULL, NULL, item_free)};
     return shelf;
 }
 
 void shelf_free(Shelf *shelf)
 {
     g_hash_table_unref(shelf->items);
+    g_free(shelf->phase);
     g_free(shelf);
 }
 
@@ -74,7 +76,7 @@ const Inspection *shelf_inspection(Shelf *shelf, uint32_t object)
 {
     Item *item = item_of(shelf, object);
     if (item && !item->inspection && shelf_file(shelf, object))
-        item->inspection = inspect(shelf->api, item->file);
+        item->inspection = inspect(shelf->api, shelf->phase, item->file);
     return item ? item->inspection : NULL;
 }
 

@@ -7,7 +7,8 @@
 
 typedef struct Shelf Shelf;
 
-Shelf *shelf_new(const Api *api);
+/* `phase` names the function that marks iterations, or is empty. */
+Shelf *shelf_new(const Api *api, const char *phase);
 void shelf_free(Shelf *shelf);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shelf, shelf_free)
 
