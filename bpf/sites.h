@@ -7,6 +7,7 @@
 /* A spell ends at a pause of this length that is also this many times the site's usual gap. */
 #define PAUSE_NS 250000000
 #define PAUSE_GAPS 20
+#define SAME_SIGHTING_NS 1000000 /* or a window on a hot site would make its usual gap tiny */
 
 static __always_inline struct site *site_find(__u32 serial, const struct place *place)
 {
@@ -71,7 +72,7 @@ VERIFIED_ONCE int site_note_activity(const struct rank *rank, const struct place
         site->active_from_ns = now;
         site->sightings = gap = 0;
     }
-    site->sightings++;
+    site->sightings += site->sightings < 2 || gap > SAME_SIGHTING_NS;
     site->active_until_ns = now;
     tally_many(rank, TALLY_ACTIVE, place, start_index(site->active_from_ns), calls_seen, gap);
     return 0;

@@ -76,7 +76,7 @@ static __always_inline bool wait_charge(struct rank *rank, const struct arrival 
     __u32 dropped = site_dropped(&open->place);
     tally(rank, TALLY_WAIT, &open->place, WAIT_INDEX(late->part, late->rank),
           late->ns - open->ready_ns);
-    if (~dropped & (MEASURE_CAUSES | MEASURE_PARTNER))
+    if (~dropped & (MEASURE_CAUSES | MEASURE_PARTNER) && all_calls_are_probed())
         wait_examine(rank, late, dropped);
     if (!(dropped & MEASURE_CAUSES))
         delay_explain(rank, late);

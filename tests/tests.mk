@@ -62,7 +62,7 @@ TEST_FLAGS := -DAPA_SOURCE='"$(CURDIR)"'
 $(BUILD)/obj/tests/%.o: INCLUDES += $(TEST_FLAGS)
 
 $(RUNNER): $(call objects,$(wildcard tests/support/*.c tests/unit/*.c tests/system/*.c tests/accept/*.c)) $(LIBRARY)
-$(BENCH): $(call objects,tests/support/command.c $(wildcard tests/bench/*.c)) $(LIBRARY)
+$(BENCH): $(call objects,tests/support/command.c tests/support/sketch.c $(wildcard tests/bench/*.c)) $(LIBRARY)
 $(RUNNER) $(BENCH):
 	@mkdir -p $(@D); echo "LINK $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(shell pkg-config --libs check)
@@ -75,7 +75,8 @@ run-tests: test-programs
 	@$(MAKE) BUILD=$(SANITIZED) test-programs \
 	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 	$(RUNNER) unit system
-	G_SLICE=always-malloc CK_EXCLUDE_TAGS=known_answers $(SANITIZED)/tests/runner unit system
+	G_SLICE=always-malloc CK_EXCLUDE_TAGS='known_answers catalogue courses' \
+	    $(SANITIZED)/tests/runner unit system
 
 run-accept: test-programs
 	$(RUNNER) accept

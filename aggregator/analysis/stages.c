@@ -30,11 +30,9 @@ static double length_s(Span span)
 static void add_spells(GArray *spells, const Usage *usage)
 {
     const Interval *active = (const Interval *)(void *)usage->spells->data;
-    guint count = usage->spells->len, repeating = 0;
-    for (guint at = 0; at < count; at++)
-        repeating += length_s(active[at].span) > 0;
-    /* Spells that keep coming back are the steps of a slower loop. */
-    bool recurs = repeating >= FEWEST_PASSES;
+    guint count = usage->spells->len;
+    /* Spells that keep coming back are the steps of a slower loop, or glimpses of a hot site. */
+    bool recurs = count >= FEWEST_PASSES;
     for (guint at = 0; usage->calls >= FEWEST_PASSES && at < (recurs ? 1 : count); at++) {
         Spell spell = {{active[at].span.start_s, active[recurs ? count - 1 : at].span.end_s},
                        usage};
@@ -70,8 +68,11 @@ static void add_loop(GArray *loops, Loop loop)
     for (guint at = 0; at < loops->len; at++) {
         Loop *known = &g_array_index(loops, Loop, at);
         if (fabs(log(known->period_s / loop.period_s)) < log(ALIKE) &&
-            fabs(log(known->coverage / loop.coverage)) < log(ALIKE)) {
-            *known = loop.site->seconds > known->site->seconds ? loop : *known;
+            (!known->is_inner || !loop.is_inner ||
+             fabs(log(known->coverage / loop.coverage)) < log(ALIKE))) {
+            const Site *site = loop.site->seconds > known->site->seconds ? loop.site : known->site;
+            *known = loop.coverage > known->coverage ? loop : *known;
+            known->site = site;
             return;
         }
     }
@@ -104,7 +105,7 @@ static void add_loops(GArray *loops, const Spell *spell, double stage_s)
     double inner_s = sum_s[0] / count[0], passes = (count[0] + count[1]) * span_s / total_s;
     if (bursts)
         add_loop(loops,
-                 (Loop){usage->site, inner_s, round(passes) + 1, passes * inner_s / stage_s});
+                 (Loop){usage->site, inner_s, round(passes) + 1, passes * inner_s / stage_s, true});
 }
 
 static int compare_loops(gconstpointer a, gconstpointer b)

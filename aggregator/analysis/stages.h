@@ -19,6 +19,7 @@ typedef struct {
     const Site *site;
     double period_s, count;
     double coverage; /* the share of the stage in which it goes on */
+    bool is_inner;   /* it was found from the bursts of its site */
     int within;      /* the loop that holds it, or -1 */
     bool alternates; /* it takes turns with another, or its steps with those of the loop inside */
 } Loop;

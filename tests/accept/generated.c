@@ -48,6 +48,11 @@ static void score(Score *sum, bool found, bool explained)
     *sum = (Score){sum->programs + 1, sum->found + found, sum->explained + explained};
 }
 
+static int compare_ids(gconstpointer a, gconstpointer b, gpointer unused)
+{
+    return strcmp(a, b);
+}
+
 static gboolean print_score(gpointer problem, gpointer sum, gpointer unused)
 {
     const Score *own = sum;
@@ -57,8 +62,7 @@ static gboolean print_score(gpointer problem, gpointer sum, gpointer unused)
 
 START_TEST(worst_finding_and_its_cause_are_right)
 {
-    g_autoptr(GTree) by_problem =
-        g_tree_new_full((GCompareDataFunc)(GCallback)strcmp, NULL, NULL, g_free);
+    g_autoptr(GTree) by_problem = g_tree_new_full(compare_ids, NULL, NULL, g_free);
     Score all = {0}, with_two = {0};
     for (guint32 seed = first_seed(); seed < first_seed() + PROGRAMS; seed++) {
         g_auto(Program) program = program_generate(seed, false, SECONDS);

@@ -27,5 +27,6 @@ int pairs_wanted(void);
 
 void print_slowdowns(void);
 void print_footprint(void);
+void print_reporting(void);
 
 #endif

@@ -55,8 +55,13 @@ int main(void)
     g_auto(Outcome) machine = shell(
         "echo $(nproc --all) x $(grep -m1 'model name' /proc/cpuinfo | cut -d: -f2), $(uname -sr)");
     printf("%s\n", machine.out);
-    print_slowdowns();
-    print_footprint();
+    const char *only = g_getenv("BENCH_ONLY");
+    if (!only || g_str_equal(only, "reporting"))
+        print_reporting();
+    if (!only || g_str_equal(only, "slowdowns"))
+        print_slowdowns();
+    if (!only || g_str_equal(only, "footprint"))
+        print_footprint();
     scratch_leave();
     return 0;
 }

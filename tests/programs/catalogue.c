@@ -182,6 +182,23 @@ FUNCTION static void epoch(void)
     }
 }
 
+/* One library waits when the lock is asked for, and the other when it is given back. */
+FUNCTION static void lock(void)
+{
+    open_window();
+    if (truth.rank == culprit)
+        TIMED(MPI_Win_lock(MPI_LOCK_EXCLUSIVE, culprit, 0, window));
+    TIMED(MPI_Barrier(WORLD));
+    uneven_work();
+    if (truth.rank == culprit)
+        TIMED(MPI_Win_unlock(culprit, window));
+    else
+        LOST((MPI_Win_lock(MPI_LOCK_EXCLUSIVE, culprit, 0, window),
+              MPI_Put(values, 8, MPI_DOUBLE, culprit, 0, 8, MPI_DOUBLE, window),
+              MPI_Win_unlock(culprit, window)));
+    TIMED(MPI_Barrier(WORLD));
+}
+
 /* As a near miss, the rank works between its tests. */
 FUNCTION static void polling(void)
 {
@@ -325,6 +342,7 @@ static const Scenario scenarios[] = {
     SCENARIO(scan),
     SCENARIO(fence),
     SCENARIO(epoch),
+    SCENARIO(lock),
     SCENARIO(polling),
     SCENARIO(large),
     SCENARIO(small),

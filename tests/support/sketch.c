@@ -80,6 +80,7 @@ static char *render(const Summary *summary, const char *folder, char *(*report)(
 
 char *sketch_text(const Summary *summary, const char *folder)
 {
+    g_free(render(summary, folder, report_details));
     return render(summary, folder, report_text);
 }
 

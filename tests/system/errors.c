@@ -29,8 +29,9 @@ static const struct {
     {"mkdir full; unshare -m bash -c 'mount -t tmpfs -o size=4k none full && apa run -o full/job "
      "-- touch ran'",
      125, "full", "-o FILE"},
-    {"echo 'problem: [' >bad.yaml; apa run -o old.apa --kb . -- touch ran", 125,
-     "bad.yaml:2:1:", "leave out --kb"},
+    {"apa run -o old.apa --kb missing -- touch ran", 125, "no knowledge at missing",
+     "Name a folder"},
+    {"apa run -o old.apa --phase '' -- touch ran", 125, "--phase", "name of one"},
     {"apa run -o old.apa --budget 0 -- touch ran", 125, "--budget", "from 0.05 to 20"},
     {"apa run --frobnicate -- touch ran", 2, "--frobnicate", "apa run --help"},
     {"apa run", 2, "name a command", "mpiexec"},

@@ -1,5 +1,5 @@
 /* Each planted problem, on both MPIs, against what the program measured of itself in that run. */
-#include "tests/support/suites.h"
+#include "tests/support/planted.h"
 
 static const struct {
     const char *arguments, *problem, *call, *function, *cause;
@@ -23,32 +23,10 @@ static const struct {
 };
 #define ON_BOTH 8
 
-typedef struct {
-    json_t *report, *truth;
-} Run;
-
-static void run_clear(Run *run)
-{
-    json_decref(run->report);
-    json_decref(run->truth);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
-
 static Run run_planted(int mpi, int ranks, const char *arguments)
 {
-    g_autofree char *command = g_strdup_printf("mpiexec.%s -n %d $PROGRAMS/planted.%s %s",
-                                               mpis[mpi % 2], ranks, mpis[mpi % 2], arguments);
-    g_auto(Outcome) outcome = {0};
-    Run run = {diagnose_job("", command, &outcome), json_in(outcome.out)};
-    ck_assert_int_eq(outcome.code, 0);
-    ck_assert_ptr_nonnull(run.truth);
-    ASSERT_NEAR(number_at(run.report, "job.ranks"), ranks, 0);
-    return run;
+    return run_program("", "planted", mpi, ranks, arguments);
 }
-
-#define ASSERT_TRUE_WITHIN(run, path, name, share, margin)                                         \
-    ASSERT_NEAR(number_at((run).report, path), number_at((run).truth, name),                       \
-                (share)*number_at((run).truth, name) + (margin))
 
 static void assert_totals(Run run)
 {
@@ -80,6 +58,7 @@ START_TEST(planted_problem_is_the_worst_finding)
     ASSERT_TRUE_WITHIN(run, "findings.0.lost_s", "lost_s", 0.05, 0);
     ASSERT_TRUE_WITHIN(run, "phases.count", "steps", 0.1, 0);
     ck_assert_double_gt(number_at(worst, "causes.0.share"), 0.7);
+    ck_assert_str_eq(text_at(worst, "causes.0.evidence.imbalance"), "lasting");
     ck_assert_ptr_nonnull(json_at(worst, "when.0"));
     assert_totals(run);
 }
@@ -111,7 +90,7 @@ END_TEST
 START_TEST(transfer_is_not_waiting)
 {
     g_auto(Run) run = run_planted(_i, 2, "transfer 12");
-    ck_assert_str_eq(text_at(run.report, "findings.0.problem"), "mpi_time");
+    ck_assert_str_eq(text_at(run.report, "findings.0.problem"), "large_transfers");
     ASSERT_NEAR(number_at(run.report, "sites.0.mean_bytes"), 1 << 20, 0);
     ck_assert_double_lt(number_at(run.report, "sites.0.parts_s.late_send") +
                             number_at(run.report, "sites.0.parts_s.late_receive"),
@@ -126,6 +105,7 @@ START_TEST(imbalance_that_swaps_is_found_with_its_cause)
     ck_assert_str_eq(text_at(run.report, "findings.0.ranks"), "0-1");
     ck_assert_str_eq(text_at(run.report, "findings.0.causes.0.ranks"), "0-1");
     ck_assert_str_eq(text_at(run.report, "findings.0.causes.0.site.function"), "extra_work");
+    ck_assert_str_eq(text_at(run.report, "findings.0.causes.0.evidence.imbalance"), "moving");
     ASSERT_TRUE_WITHIN(run, "findings.0.lost_s", "lost_s", 0.05, 0);
     assert_totals(run);
 }

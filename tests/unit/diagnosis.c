@@ -1,6 +1,6 @@
 /* What is concluded from made-up summaries, and how it is worded. */
+#include "tests/support/planted.h"
 #include "tests/support/sketch.h"
-#include "tests/support/suites.h"
 
 #include "aggregator/analysis/estimate.h"
 #include "kb/engine/wording.h"
@@ -52,6 +52,65 @@ START_TEST(chain_of_waits_blames_its_origin)
     ck_assert_str_eq(text_at(report, "findings.0.ranks"), "2");
     ck_assert_str_eq(text_at(report, "findings.0.waits_for"), "1");
     ck_assert_str_eq(text_at(report, "findings.0.causes.0.ranks"), "0");
+}
+END_TEST
+
+/* Every rank does the same in all, so only what the kernel saw of the chain leads to its start. */
+START_TEST(blocked_sender_inherits_the_cause_of_its_own_wait)
+{
+    g_autoptr(Summary) summary = sketch_new(3);
+    uint64_t site = sketch_site(summary, "MPI_Recv", "receive", "pass_on");
+    uint64_t refine = sketch_code(summary, "refine");
+    for (int rank = 1; rank < 3; rank++) {
+        uint32_t index = sketch_index(PART_LATE_SEND, rank - 1);
+        sketch_wait(summary, PART_LATE_SEND, rank, site, rank - 1, 3);
+        sketch_add(summary, KIND(EXAMINED), rank, site, index, 3 * NS_PER_S, 3);
+    }
+    summary_add(summary, (Tally){KIND(RELAYED), 2, site, sketch_index(PART_LATE_SEND, 1), 1,
+                                 3 * NS_PER_S, site});
+    summary_add(summary, (Tally){KIND(DELAY), 0, refine, 0, 3 * NS_PER_S, 0, site});
+    sketch_add(summary, KIND(DELAYED), 0, site, PART_LATE_SEND, 1000, 3);
+    sketch_work(summary, 0, refine, 3);
+    json_auto_t *report = sketch_json(summary, NULL);
+    json_t *blocked = finding_of(report, "blocked_sender"),
+           *late = finding_of(report, "late_sender");
+    ck_assert_str_eq(text_at(late, "ranks"), "1");
+    ck_assert_str_eq(text_at(blocked, "ranks"), "2");
+    ck_assert_str_eq(text_at(blocked, "waits_for"), "1");
+    ck_assert_str_eq(text_at(blocked, "causes.0.ranks"), "0");
+    ASSERT_NEAR(number_at(blocked, "causes.0.share"), 1, 1e-6);
+    ASSERT_NEAR(number_at(blocked, "severity"), 0.1, 1e-6);
+    ASSERT_NEAR(number_at(blocked, "gain"), 0.2, 1e-6);
+}
+END_TEST
+
+START_TEST(critical_path_runs_through_the_late_rank)
+{
+    g_autoptr(Summary) summary = imbalanced("refine");
+    json_auto_t *report = sketch_json(summary, NULL);
+    ck_assert_str_eq(text_at(report, "critical_path.1.site.function"), "refine");
+    ASSERT_NEAR(number_at(report, "critical_path.0.seconds"), 6, 1e-6);
+    ASSERT_NEAR(number_at(report, "critical_path.1.seconds"), 4, 1e-6);
+    ASSERT_NEAR(number_at(report, "critical_path.1.mean_s"), 2, 1e-6);
+}
+END_TEST
+
+START_TEST(episode_is_not_averaged_away_in_an_hour)
+{
+    g_autoptr(Summary) summary = sketch_new(2);
+    uint64_t site = sketch_site(summary, "MPI_Barrier", "barrier", "step");
+    for (int rank = 0; rank < 2; rank++)
+        sketch_add(summary, KIND(ELAPSED), rank, 0, 0, 0, 3590);
+    sketch_add(summary, KIND(PROBED), NO_RANK, site, 0, 0, 3590);
+    sketch_wait(summary, PART_LATE_BARRIER, 1, site, 0, 90);
+    sketch_interval(summary, 1, site, 0, 0, 3600, 90);
+    sketch_interval(summary, 1, site, 2, 100, 100.3, 0.06);
+    sketch_interval(summary, 1, site, 2, 2000, 2002, 0.8);
+    json_auto_t *report = sketch_json(summary, NULL);
+    ASSERT_NEAR(number_at(report, "findings.0.lost_s"), 0.8, 1e-6);
+    ASSERT_NEAR(number_at(report, "findings.0.when.0.start_s"), 2000, 1e-6);
+    ASSERT_NEAR(number_at(report, "findings.0.episodes.severity"), 0.2, 1e-6);
+    ck_assert_ptr_null(json_at(report, "findings.0.when.1"));
 }
 END_TEST
 
@@ -217,6 +276,9 @@ TEST_CASE(unit, diagnosis)
 {
     tcase_add_test(cases, cause_is_the_extra_work_and_not_the_hottest);
     tcase_add_test(cases, chain_of_waits_blames_its_origin);
+    tcase_add_test(cases, blocked_sender_inherits_the_cause_of_its_own_wait);
+    tcase_add_test(cases, critical_path_runs_through_the_late_rank);
+    tcase_add_test(cases, episode_is_not_averaged_away_in_an_hour);
     tcase_add_test(cases, work_of_another_stage_is_no_cause);
     tcase_add_loop_test(cases, ticks_prove_a_wait_only_with_extra_work, 0, 2);
     tcase_add_test(cases, one_stall_in_a_window_does_not_stand_for_a_stream);

@@ -150,7 +150,7 @@ static bool grant(Governor *governor, enum probe_set_id id, const GArray *wanted
                     CLAMP(burst, shortest, longest));
     /* Without a first window, hot sites stay unexplained unless the steady probes told all. */
     return burst >= shortest || (!set->meter->generation && budget->elapsed_ns > NS_PER_S / 6 &&
-                                 !site_is_rapid(timed->pdata[0]));
+                                 (!timed->len || !site_is_rapid(timed->pdata[0])));
 }
 
 static void update_set(Governor *governor, enum probe_set_id id)
@@ -160,7 +160,8 @@ static void update_set(Governor *governor, enum probe_set_id id)
         return;
     g_autoptr(GPtrArray) timed = g_ptr_array_new();
     g_autoptr(GArray) wanted = plan_probes(&governor->plan, id, timed);
-    if (!wanted->len || (id == SET_WINDOW && !timed->len) || !grant(governor, id, wanted, timed))
+    bool is_pointless = id == SET_WINDOW && !timed->len && !plan_needs_all_calls(&governor->plan);
+    if (!wanted->len || is_pointless || !grant(governor, id, wanted, timed))
         return;
     bool is_complete = true;
     for (guint at = 0; at < wanted->len; at++)

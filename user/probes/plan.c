@@ -140,6 +140,15 @@ GArray *plan_probes(const Plan *plan, enum probe_set_id set, GPtrArray *timed)
     return wanted;
 }
 
+bool plan_needs_all_calls(const Plan *plan)
+{
+    FOR_EACH_VALUE (const Site, site, plan->sites->all)
+        if (site->last_active_ns >= plan->active_since_ns && site->waited_ns >= SLOW_SITE_NS &&
+            !(site->dropped & MEASURE_PARTNER))
+            return true;
+    return false;
+}
+
 void plan_blame(Plan *plan, enum probe_set_id set, const union probe_cookie *hits, unsigned count,
                 uint64_t lasted_ns)
 {

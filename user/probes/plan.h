@@ -26,6 +26,9 @@ GArray *plan_probes(const Plan *plan, enum probe_set_id set, GPtrArray *timed);
  */
 double plan_spared_share(const Plan *plan, const GPtrArray *timed);
 
+/* Whether a wait is to be examined, which takes windows on the hot calls around it. */
+bool plan_needs_all_calls(const Plan *plan);
+
 /* Learns from the `hits`, which are probe cookies, that made a set trip. */
 void plan_blame(Plan *plan, enum probe_set_id set, const union probe_cookie *hits, unsigned count,
                 uint64_t lasted_ns);

@@ -72,7 +72,8 @@ bool sites_take_notice(Sites *sites, const struct notice *notice)
 void sites_take_tally(Sites *sites, const struct tally_key *key, const struct tally_value *value)
 {
     Site *site = key->kind == TALLY_SAMPLED || key->kind == TALLY_SIZE ||
-                         key->kind == TALLY_LATENCY || key->kind == TALLY_GAP
+                         key->kind == TALLY_LATENCY || key->kind == TALLY_GAP ||
+                         key->kind == TALLY_WAIT
                      ? sites_get(sites, key->code, key->call)
                      : NULL;
     if (!site)
@@ -84,6 +85,8 @@ void sites_take_tally(Sites *sites, const struct tally_key *key, const struct ta
     } else if (key->kind == TALLY_LATENCY) {
         site->timed_ns += value->sum;
         site->timed = true;
+    } else if (key->kind == TALLY_WAIT) {
+        site->waited_ns += value->sum;
     } else if (key->kind == TALLY_SIZE) {
         site->calls += value->count;
         g_hash_table_add(site->ranks, GINT_TO_POINTER(key->rank));

@@ -23,7 +23,7 @@ typedef struct {
     bool marks;       /* some rank's phases */
     uint32_t dropped; /* the measures that the search does without */
     uint64_t last_active_ns;
-    uint64_t sampled_ns, timed_ns, calls;
+    uint64_t sampled_ns, timed_ns, waited_ns, calls;
     struct tally_value gaps[GAP_BUCKETS]; /* from one call to the next, by bit length */
     GHashTable *ranks;                    /* that have passed it */
     uint64_t probed_since_ns[PROBE_SETS], probed_ns;
