@@ -1,7 +1,8 @@
 #include "aggregator/aggregator.h"
 
-/* After this many summaries their total takes their place, so the file grows no further. */
-#define MAX_APPENDED 256
+/* Once the summaries are this large, and as large as their last total, a new total replaces them.
+ */
+#define LEAST_APPENDED_BYTES (1 << 20)
 
 Aggregator *aggregator_new(const char *path, GError **error)
 {
@@ -28,7 +29,9 @@ static void write_summary(Aggregator *aggregator, GBytes *summary, bool is_total
     if (!aggregator->file)
         return;
     g_clear_error(error);
-    aggregator->appended = is_total ? 0 : aggregator->appended + 1;
+    aggregator->appended = is_total ? 0 : aggregator->appended + g_bytes_get_size(summary);
+    if (is_total)
+        aggregator->total_bytes = g_bytes_get_size(summary);
     aggregator->is_saved =
         job_file_write(aggregator->file, &aggregator->info, summary, is_total, error) &&
         ((!aggregator->has_ranks && job_file_would_replace(aggregator->file)) ||
@@ -58,7 +61,8 @@ void aggregator_receive(Aggregator *aggregator, const void *summary, size_t size
         aggregator->is_saved = false;
     }
     aggregator->has_ranks = aggregator->has_ranks || has_ranks(aggregator->total);
-    if (aggregator->is_saved && aggregator->appended < MAX_APPENDED)
+    if (aggregator->is_saved &&
+        aggregator->appended < MAX(LEAST_APPENDED_BYTES, aggregator->total_bytes))
         write_summary(aggregator, bytes, false);
     else
         aggregator_save(aggregator);

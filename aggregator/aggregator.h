@@ -10,8 +10,8 @@ typedef struct {
     JobFile *file;
     bool is_saved; /* the file holds all of `total` */
     bool has_ranks;
-    unsigned appended;
-    GError *error; /* of the last attempt to write */
+    size_t total_bytes, appended; /* in the file: the last total, and the summaries since */
+    GError *error;                /* of the last attempt to write */
 } Aggregator;
 
 /*

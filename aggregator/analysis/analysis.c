@@ -62,12 +62,28 @@ double usage_busy_s(const Usage *usage)
     return usage->parts[PART_TRANSFER].seconds + usage->parts[PART_UNSPLIT].seconds;
 }
 
-double rank_sample_scale(const Rank *rank)
+GArray *rank_lines(const Analysis *analysis, const Rank *rank, const double era_weights[ERAS])
 {
-    double sampled_s = 0;
-    FOR_EACH (const Tally, tally, rank->code)
-        sampled_s += seconds_of(tally->sum);
-    return sampled_s > 0 ? CLAMP(rank_useful_s(rank) / sampled_s, 0.8, 1.25) : 1;
+    GArray *lines = g_array_new(FALSE, TRUE, sizeof(Line));
+    /* Probes know the rank's total better than its samples do. */
+    double scale = rank->code_s > 0 ? CLAMP(rank_useful_s(rank) / rank->code_s, 0.8, 1.25) : 1;
+    Line *line = NULL;
+    uint64_t place = 0;
+    FOR_EACH (const Tally, tally, rank->code) {
+        if (!line || tally->place != place) {
+            g_array_set_size(lines, lines->len + 1);
+            line = &g_array_index(lines, Line, lines->len - 1);
+            line->place = summary_place(analysis->summary, place = tally->place);
+        }
+        Wire__State state = tally->index % (1U << SUMMARY_STATE_BITS);
+        double weight =
+            era_weights ? era_weights[MIN(tally->index >> SUMMARY_STATE_BITS, ERAS - 1)] : 1;
+        *(state == WIRE__STATE__PREEMPTED ? &line->preempted_s
+          : state == WIRE__STATE__BLOCKED ? &line->blocked_s
+                                          : &line->running_s) +=
+            seconds_of(tally->sum) * scale * weight;
+    }
+    return lines;
 }
 
 double rank_useful_s(const Rank *rank)

@@ -6,6 +6,7 @@
 #include "aggregator/analysis/estimate.h"
 #include "aggregator/summary/summary.h"
 
+#define ERAS 128
 #define LATENCY_BUCKETS 48
 #define MAX_PHASE_LENGTHS 4
 
@@ -20,11 +21,11 @@ typedef struct {
     double elapsed_s, mpi_s, mpi_variance, timed_s, preempted_s;
     double began_s, finalized_s; /* since the job's start */
     unsigned lives, finalizations;
-    double ticks, ticks_s;
+    double ticks, ticks_s, code_s;
     int culprit; /* of its longest wait */
     double longest_wait_s, blamed_s;
     GPtrArray *usages;
-    GPtrArray *code;   /* its CODE tallies */
+    GPtrArray *code;   /* its CODE tallies, by place */
     GPtrArray *delays; /* its DELAY tallies: its work while others came to wait for it */
     GArray *intervals; /* of Span, at all sites */
 } Rank;
@@ -117,8 +118,15 @@ Wait wait_of(const Tally *tally);
 /* Its time in transfer, or not known to be waiting. */
 double usage_busy_s(const Usage *usage);
 
-/* Probes know a rank's own time better than its samples do: this corrects them. */
-double rank_sample_scale(const Rank *rank);
+/* The rank's time on one line of its own code. */
+typedef struct {
+    const Wire__Place *place;
+    double running_s, blocked_s, preempted_s;
+} Line;
+
+/* An array of Line. Given `era_weights`, each era counts by its weight. */
+GArray *rank_lines(const Analysis *analysis, const Rank *rank, const double era_weights[ERAS]);
+
 double rank_useful_s(const Rank *rank);
 double rank_tick_s(const Rank *rank);
 

@@ -51,11 +51,12 @@ GArray *site_waits(const Site *site, Part part)
     return sum_waits(site, part, NO_RANK);
 }
 
+/* With no rank, that of all. */
 static double own_wait_s(const Site *site, Part part, const Rank *rank)
 {
     double seconds = 0;
     FOR_EACH (const Usage, usage, site->usages)
-        seconds += usage->rank == rank ? usage->parts[part].seconds : 0;
+        seconds += !rank || usage->rank == rank ? usage->parts[part].seconds : 0;
     return seconds;
 }
 
@@ -74,16 +75,14 @@ static const Rank *origin_of_delay(const Analysis *analysis, const Rank *culprit
 }
 
 /* Adds a rank's profile, `weight` times. Time lost to the scheduler is no function's fault. */
-static void add_profile(Comparison *comparison, const Summary *summary, const Rank *rank,
+static void add_profile(Comparison *comparison, const Analysis *analysis, const Rank *rank,
                         double weight, const double era_weights[ERAS])
 {
-    double scale = rank_sample_scale(rank);
-    FOR_EACH (const Tally, tally, rank->code) {
-        Wire__State state = tally->index % (1U << SUMMARY_STATE_BITS);
-        double share = era_weights[MIN(tally->index >> SUMMARY_STATE_BITS, ERAS - 1)];
-        if (state != WIRE__STATE__PREEMPTED)
-            comparison_add(comparison, summary_place(summary, tally->place), weight,
-                           seconds_of(tally->sum) * scale * share, state == WIRE__STATE__BLOCKED);
+    g_autoptr(GArray) lines = rank_lines(analysis, rank, era_weights);
+    for (guint at = 0; at < lines->len; at++) {
+        const Line *line = &g_array_index(lines, Line, at);
+        comparison_add(comparison, line->place, weight, line->running_s, false);
+        comparison_add(comparison, line->place, weight, line->blocked_s, true);
     }
 }
 
@@ -160,10 +159,10 @@ static void compare_profiles(const Case *c, GArray *delays)
     double era_weights[ERAS];
     weigh_eras(c->site, worst, era_weights);
     g_auto(Comparison) comparison = comparison_new(rank_tick_s(origin), c->each_waited_s, false);
-    add_profile(&comparison, analysis->summary, origin, 1, era_weights);
+    add_profile(&comparison, analysis, origin, 1, era_weights);
     add_transfers(&comparison, origin, worst);
     for (guint at = 0; at < c->count; at++)
-        add_profile(&comparison, analysis->summary, analysis_rank(analysis, c->waiters[at].culprit),
+        add_profile(&comparison, analysis, analysis_rank(analysis, c->waiters[at].culprit),
                     -c->waiters[at].seconds / c->total_s, era_weights);
     comparison_conclude(&comparison, (Wait){c->blame.part, origin->number, c->blame.seconds},
                         c->each_waited_s, delays);
@@ -187,6 +186,8 @@ void delays_of_work(const Analysis *analysis, const Site *site, Wait blame, doub
         return;
     for (guint at = 0; at < c.count; at++)
         c.each_waited_s += own * c.waiters[at].seconds * c.waiters[at].seconds / c.total_s;
-    if (!compare_stretches(&c, delays))
+    /* Whole profiles are dear to compare, and tell little of one culprit among many. */
+    if (!compare_stretches(&c, delays) &&
+        blame.seconds * MAX_COMPARED >= own_wait_s(site, blame.part, NULL))
         compare_profiles(&c, delays);
 }

@@ -4,8 +4,6 @@
 
 #include "aggregator/analysis/analysis.h"
 
-#define ERAS 128
-
 /* The share of each era in which `waiter` was waiting at the site, or working towards that. */
 void weigh_eras(const Site *site, const Rank *waiter, double weights[ERAS]);
 

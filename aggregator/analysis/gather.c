@@ -195,6 +195,7 @@ static void note_for_rank(Analysis *analysis, Rank *rank, const Tally *tally)
 {
     if (tally->kind == KIND(CODE)) {
         g_ptr_array_add(rank->code, (gpointer)tally);
+        rank->code_s += seconds_of(tally->sum);
         note_sample(rank, tally);
     } else if (tally->kind == KIND(DELAY)) {
         g_ptr_array_add(rank->delays, (gpointer)tally);

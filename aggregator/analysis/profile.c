@@ -50,10 +50,12 @@ static void add_rank(const Analysis *analysis, GHashTable *functions, const Rank
                      double weight)
 {
     g_autoptr(GHashTable) touched = g_hash_table_new(NULL, NULL);
-    double scale = rank_sample_scale(rank);
-    FOR_EACH (const Tally, tally, rank->code)
-        add_time(functions, touched, summary_place(analysis->summary, tally->place),
-                 seconds_of(tally->sum) * scale);
+    g_autoptr(GArray) lines = rank_lines(analysis, rank, NULL);
+    for (guint at = 0; at < lines->len; at++) {
+        const Line *line = &g_array_index(lines, Line, at);
+        add_time(functions, touched, line->place,
+                 line->running_s + line->blocked_s + line->preempted_s);
+    }
     FOR_EACH (const Usage, usage, rank->usages) {
         add_time(functions, touched, usage->site->place, usage_busy_s(usage));
         if (weight > 0)

@@ -4,7 +4,7 @@ about: >-
   A late sender that only passes a delay on: for most of the wait, it was waiting for a third rank.
 when: relayed_share >= 0.5
 measure: [latency, causes]
-priority: 30
+priority: -10
 threshold: 0.02
 gain: CASE WHEN explained > 0 THEN saving END
 causes: [compute_imbalance, communication_imbalance]

@@ -5,7 +5,7 @@ about: >-
   before it are served.
 when: waiters >= 2 AND served_share >= 0.25
 measure: [latency, causes, partner]
-priority: 10
+priority: -30
 threshold: 0.02
 gain: CASE WHEN explained > 0 THEN saving END
 causes: [compute_imbalance, communication_imbalance]

@@ -5,7 +5,7 @@ about: >-
   others wait for their turn.
 when: waiters >= 2 AND asked_share >= 0.25
 measure: [latency, causes, partner]
-priority: 20
+priority: -20
 threshold: 0.02
 gain: CASE WHEN explained > 0 THEN saving END
 causes: [compute_imbalance, communication_imbalance]

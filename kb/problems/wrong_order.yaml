@@ -5,6 +5,7 @@ about: >-
   different senders this counts only if the rank works on each message before it receives the next.
 when: overtaken_share >= 0.5
 measure: [latency, causes, partner]
+priority: -40
 threshold: 0.02
 gain: CASE WHEN explained > 0 THEN saving END
 causes: [compute_imbalance, communication_imbalance]

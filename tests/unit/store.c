@@ -5,7 +5,7 @@
 #include "aggregator/aggregator.h"
 #include "kb/engine/facts.h"
 
-#define PARTS 6
+#define PIECES 6
 
 static GBytes *random_summary(GRand *random)
 {
@@ -34,7 +34,7 @@ static GBytes *merged_at_random(guint32 parts_seed, guint32 order_seed)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(parts_seed);
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
-    for (int count = 0; count < PARTS; count++)
+    for (int count = 0; count < PIECES; count++)
         g_ptr_array_add(parts, random_summary(random));
     g_rand_set_seed(random, order_seed);
     while (parts->len > 1) {
@@ -52,7 +52,7 @@ START_TEST(any_tree_of_merges_gives_the_same_bytes)
     g_autoptr(Summary) total = summary_new();
     ck_assert(g_bytes_equal(one, other));
     ck_assert(summary_merge(total, g_bytes_get_data(one, NULL), g_bytes_get_size(one), NULL));
-    ck_assert_uint_eq(summary_get(total, KIND(ELAPSED), 1, 0, 0).sum, NS_PER_S * 10 * PARTS);
+    ck_assert_uint_eq(summary_get(total, KIND(ELAPSED), 1, 0, 0).sum, NS_PER_S * 10 * PIECES);
 }
 END_TEST
 
