@@ -14,7 +14,7 @@
 
 /* Steps start close together, to find the phase, and then draw apart as the job goes on. */
 #define FIRST_STEP_NS (60 * NS_PER_MS)
-#define USUAL_STEP_NS (2 * NS_PER_S)
+#define USUAL_STEP_NS (3 * NS_PER_S)
 #define LONGEST_STEP_NS (5 * NS_PER_S)
 #define FIRST_REPORT_NS (350 * NS_PER_MS)
 #define END_OF_START_NS (BUDGET_START_NS - 30 * NS_PER_MS)
@@ -199,7 +199,7 @@ static void on_onset(Agent *agent, const struct notice *notice)
     governor_reconsider(agent->governor);
     /* In debt, as after many false alarms, the regular reports must do. */
     if (now - agent->onset_ns < LEAST_ONSET_GAP_NS ||
-        budget_credit_ns(&agent->budget) < -(int64_t)(agent->budget.share * NS_PER_S / 2))
+        budget_credit_ns(&agent->budget) < -(int64_t)(agent->budget.share * NS_PER_S))
         return;
     summary_count(agent->summary, EVENT(ONSETS), 1);
     agent->onset_ns = now;

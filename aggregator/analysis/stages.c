@@ -14,6 +14,10 @@
 #define LEAST_COVERAGE 0.1
 #define ALIKE 1.25
 
+/* Without probes, a loop has stopped only when this many of its samples have failed to come. */
+#define MISSED_SAMPLES 7
+#define PROBED_THROUGHOUT 0.9
+
 const char *const stage_names[STAGE_KINDS] = {"start_up", "loop", "between", "output"};
 
 /* A time in which a rank kept passing a site. */
@@ -25,6 +29,14 @@ typedef struct {
 static double length_s(Span span)
 {
     return span.end_s - span.start_s;
+}
+
+/* If not, the spell is only what windows and samples have shown of the loop. */
+static bool is_probed_throughout(const Spell *spell)
+{
+    const Rank *rank = spell->usage->rank;
+    return spell->usage->evidence.probed_s >=
+           PROBED_THROUGHOUT * (rank->began_s + rank->elapsed_s - spell->span.start_s);
 }
 
 static void add_spells(GArray *spells, const Usage *usage)
@@ -47,14 +59,15 @@ static int compare_spells(gconstpointer a, gconstpointer b)
     const Spell *first = a, *second = b;
     return first->span.start_s != second->span.start_s
                ? COMPARE(first->span.start_s, second->span.start_s)
-               : COMPARE(first->usage->place, second->usage->place);
+               : COMPARE(first->usage->place + first->usage->rank->number,
+                         second->usage->place + second->usage->rank->number);
 }
 
-static GArray *spells_of(const Analysis *analysis, const Rank *rank)
+static GArray *spells_of(const Analysis *analysis)
 {
     GArray *spells = g_array_new(FALSE, FALSE, sizeof(Spell));
     FOR_EACH_VALUE (const Usage, usage, analysis->usages)
-        if (usage->rank == rank)
+        if (usage->rank->lives == 1)
             add_spells(spells, usage);
     g_array_sort(spells, compare_spells);
     return spells;
@@ -98,12 +111,12 @@ static void add_loops(GArray *loops, const Spell *spell, double stage_s)
         sum_s[mean_s >= BURST_RATIO * usual_s] += mean_s * (double)bucket->count;
     }
     double total_s = sum_s[0] + sum_s[1], span_s = length_s(spell->span);
-    bool bursts = count[1] >= FEWEST_PASSES - 1 && sum_s[1] >= LEAST_COVERAGE * total_s;
+    bool bursts = count[1] >= FEWEST_PASSES && sum_s[1] >= LEAST_COVERAGE * total_s;
     double outer_s = total_s / (bursts ? count[1] : count[0] + count[1]);
     add_loop(loops, (Loop){usage->site, outer_s, round(span_s / outer_s) + !bursts,
                            MIN(1, (span_s + outer_s) / stage_s)});
     double inner_s = sum_s[0] / count[0], passes = (count[0] + count[1]) * span_s / total_s;
-    if (bursts)
+    if (bursts && count[0] >= (FEWEST_PASSES - 1) * count[1])
         add_loop(loops,
                  (Loop){usage->site, inner_s, round(passes) + 1, passes * inner_s / stage_s, true});
 }
@@ -124,7 +137,8 @@ static void relate_loops(GArray *loops)
         loop[at].within = -1;
         for (int outer = 0; outer < at; outer++) {
             bool fits_beside = loop[outer].coverage + loop[at].coverage <= 1 + LEAST_COVERAGE &&
-                               loop[outer].within >= 0;
+                               loop[outer].is_inner && loop[at].is_inner &&
+                               loop[outer].site != loop[at].site;
             if (fits_beside && loop[outer].within == loop[at].within)
                 loop[outer].alternates = loop[at].alternates = true;
             else if (loop[outer].period_s >= ALIKE * loop[at].period_s)
@@ -148,14 +162,36 @@ static Stage *add_stage(GArray *stages, StageKind kind, Span span)
     return &g_array_index(stages, Stage, stages->len - 1);
 }
 
-static void add_pause(GArray *stages, StageKind kind, Span span)
+/* For how long loops can go on unseen. */
+static double blind_s(const GArray *spells)
 {
-    if (length_s(span) >= SHORTEST_STAGE_S)
-        add_stage(stages, kind, span);
+    double per_s = 0;
+    for (guint at = 0; at < spells->len; at++) {
+        const Spell *spell = &g_array_index(spells, Spell, at);
+        const Usage *usage = spell->usage;
+        if (is_probed_throughout(spell))
+            return 0;
+        per_s = MAX(per_s, usage->time.seconds / length_s(spell->span) / rank_tick_s(usage->rank));
+    }
+    return MISSED_SAMPLES / per_s;
 }
 
-/* Returns how many of the spells it took, and moves `reached_s` to their end. */
-static guint add_loop_stage(GArray *stages, const Spell *spell, guint count, double *reached_s)
+typedef struct {
+    GArray *stages;
+    const Phases *phases;
+    double reached_s, shortest_pause_s;
+} Course;
+
+static void add_pause(Course *course, StageKind kind, double end_s)
+{
+    if (end_s - course->reached_s < course->shortest_pause_s)
+        return;
+    add_stage(course->stages, kind, (Span){course->reached_s, end_s});
+    course->reached_s = end_s;
+}
+
+/* Returns how many of the spells it took. */
+static guint add_loop_stage(Course *course, const Spell *spell, guint count)
 {
     Span span = spell[0].span;
     guint taken = 1;
@@ -164,16 +200,22 @@ static guint add_loop_stage(GArray *stages, const Spell *spell, guint count, dou
          taken++)
         span.end_s = MAX(span.end_s, spell[taken].span.end_s);
     g_autoptr(GArray) loops = g_array_new(FALSE, FALSE, sizeof(Loop));
-    for (guint at = 0; at < taken; at++)
-        add_loops(loops, &spell[at], length_s(span));
+    const Phases *phases = course->phases;
+    for (guint at = 0; at < taken; at++) {
+        const Usage *usage = spell[at].usage;
+        if (is_probed_throughout(&spell[at]))
+            add_loops(loops, &spell[at], length_s(span));
+        else if (phases->marker && phases->marker->id == usage->place)
+            add_loop(loops, (Loop){usage->site, phases->median_s, phases->count, 1});
+    }
     relate_loops(loops);
     /* The first step began before its first call, and the last may go on after its own. */
     double step_s = loops->len ? g_array_index(loops, Loop, loops->len - 1).period_s : 0;
-    span.start_s = MAX(*reached_s, span.start_s - step_s);
-    add_pause(stages, stages->len ? STAGE_BETWEEN : STAGE_START_UP,
-              (Span){*reached_s, span.start_s});
-    g_array_append_vals(add_stage(stages, STAGE_LOOP, span)->loops, loops->data, loops->len);
-    *reached_s = MAX(*reached_s, span.end_s);
+    add_pause(course, course->stages->len ? STAGE_BETWEEN : STAGE_START_UP, span.start_s - step_s);
+    span = (Span){course->reached_s, MAX(course->reached_s, span.end_s)};
+    g_array_append_vals(add_stage(course->stages, STAGE_LOOP, span)->loops, loops->data,
+                        loops->len);
+    course->reached_s = span.end_s;
     return taken;
 }
 
@@ -181,17 +223,19 @@ GArray *analysis_stages(const Analysis *analysis)
 {
     GArray *stages = g_array_new(FALSE, FALSE, sizeof(Stage));
     g_array_set_clear_func(stages, stage_clear);
-    for (int number = 0; number < SUMMARY_PACING_RANKS && !stages->len; number++) {
-        const Rank *rank = analysis_rank(analysis, number);
-        if (!rank || rank->lives != 1)
-            continue;
-        g_autoptr(GArray) spells = spells_of(analysis, rank);
-        double reached_s = rank->began_s;
-        for (guint at = 0; at < spells->len && stages->len < MAX_STAGES;)
-            at += add_loop_stage(stages, &g_array_index(spells, Spell, at), spells->len - at,
-                                 &reached_s);
-        if (stages->len && rank->finalizations)
-            add_pause(stages, STAGE_OUTPUT, (Span){reached_s, rank->began_s + analysis->elapsed_s});
-    }
+    g_autoptr(GArray) spells = spells_of(analysis);
+    if (!spells->len)
+        return stages;
+    const Rank *rank = g_array_index(spells, Spell, 0).usage->rank;
+    double end_s = rank->began_s + analysis->elapsed_s,
+           step_s = analysis->phases.marker ? analysis->phases.median_s : 0;
+    Course course = {stages, &analysis->phases, rank->began_s,
+                     MAX(MAX(SHORTEST_STAGE_S, step_s), blind_s(spells))};
+    for (guint at = 0; at < spells->len && stages->len < MAX_STAGES;)
+        at += add_loop_stage(&course, &g_array_index(spells, Spell, at), spells->len - at);
+    if (rank->finalizations)
+        add_pause(&course, STAGE_OUTPUT, end_s);
+    Span *last = &g_array_index(stages, Stage, stages->len - 1).span;
+    last->end_s = MAX(last->end_s, end_s);
     return stages;
 }

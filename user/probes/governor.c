@@ -18,6 +18,7 @@
 
 /* A window that ends sooner than this saw calls so fast that the probes distort them. */
 #define DISTORTED_NS (10 * NS_PER_MS)
+#define ALL_CALLS_NS (NS_PER_MS) /* and this soon, nothing else: not even a phase */
 #define LONGEST_PAUSE_NS (30 * NS_PER_S)
 
 /* Links are slow to close one by one, as when apa is killed, so a set is rebuilt after these. */
@@ -267,7 +268,7 @@ static void on_tripped(Governor *governor, enum probe_set_id id, const Process *
     tell_kernel_of_hot_functions(governor);
     if (id == SET_WINDOW) {
         /* On calls that they distort, more windows only show whether the sizes change. */
-        uint64_t pause = governor->budget->elapsed_ns / 8;
+        uint64_t pause = governor->budget->elapsed_ns / (lasted < ALL_CALLS_NS ? 1 : 8);
         governor->window_pause_ns =
             lasted < DISTORTED_NS ? CLAMP(pause, NS_PER_S / 2, LONGEST_PAUSE_NS) : 0;
         governor->resume_ns[id] = tripped + governor->window_pause_ns;
