@@ -101,13 +101,8 @@ static __always_inline void call_split(struct rank *rank)
         return;
     }
     /* Where a receive held the call, its sends were most likely buffered long before. */
-    bool waited = wait_charge(rank, &match->needed);
-    if (!waited || match->optional.part != LATE_RECEIVE)
-        waited |= wait_charge(rank, &match->optional);
-    if (match->all_met_ns)
-        rank->met_ns = match->all_met_ns;
-    else if (!waited && match->needed.ns + control.min_wait_ns >= open->entered_ns)
-        note_in_step(rank, match->needed.rank, open->entered_ns);
+    if (!wait_charge(rank, &match->needed) || match->optional.part != LATE_RECEIVE)
+        wait_charge(rank, &match->optional);
     tally(rank, TALLY_MATCHED, &open->place, 0, ns);
 }
 
@@ -125,12 +120,27 @@ static __always_inline void count_cycle(struct rank *rank, __u64 left)
     site->cost_mark_ns = rank->cost_ns[COST_PROBES];
 }
 
+/* A rank that came no later than its partner leaves in step with it, timed or not. */
+static __always_inline void note_step(struct rank *rank)
+{
+    const struct match *match = &rank->match;
+    __u64 entered = rank->open.entered_ns;
+    if (rank->open.blind)
+        return;
+    if (match->all_met_ns)
+        rank->met_ns = match->all_met_ns;
+    else if (match->needed.ns + control.min_wait_ns >= entered)
+        note_in_step(rank, match->needed.rank, later(match->needed.ns, rank->open.ready_ns));
+}
+
 static __always_inline void call_end(struct rank *rank, __u64 left)
 {
     deed_at(rank, 0)->left_ns = left;
-    /* Requests started before now, at a reused address, were completed unseen. */
-    if (!(flags_of(rank->open.place.call) & CALL_STARTS))
+    if (!(flags_of(rank->open.place.call) & CALL_STARTS)) {
+        note_step(rank);
+        /* Requests started before now, at a reused address, were completed unseen. */
         rank->match.left_ns = later(rank->match.left_ns, rank->open.entered_ns);
+    }
     rank->open.place.call = CALL_NONE;
 }
 

@@ -61,7 +61,8 @@ static long find_release(__u32 age, struct rank_loop *loop)
     const struct message *want = &rank->match.want;
     const struct deed *deed = deed_at(loop->other, age);
     __u64 entered = deed->entered_ns, since = rank->inquiry.from_ns;
-    if (entered <= since || outlasts(rank, entered, rank->match.bytes))
+    /* After a long absence a rank is slow, with cold caches. */
+    if (entered <= since || outlasts(rank, entered, rank->match.bytes + (entered - since) / 16))
         return 1;
     if (entered <= rank->match.left_ns &&
         (want->peer == loop->other->rank || deed->team == want->team.id) &&

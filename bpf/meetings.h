@@ -61,10 +61,10 @@ VERIFIED_ONCE int meeting_leave(struct rank *rank)
     /* If the call went on long after the last arrival, the others may have met among themselves. */
     bool doubtful =
         !open->join.team.id && size > 2 && left - last > last - open->entered_ns + SLOWEST_START_NS;
-    if (doubtful || current - own > 1 || meeting->arrivals != size || !left)
+    if (doubtful || current - own > 1 || meeting->arrivals != size)
         return 0;
     open->blind = false;
-    note_arrival(&rank->match.needed, last < left ? later(last, 1) : 1, meeting->last_rank,
+    note_arrival(&rank->match.needed, last < left || !left ? later(last, 1) : 1, meeting->last_rank,
                  open->join.part);
     if (size == world_of(rank)->size)
         rank->match.all_met_ns = last;

@@ -330,7 +330,7 @@ struct inquiry {
     __u64 from_ns, to_ns;
     __u64 found_ns, earliest_ns, served_ns, relayed_ns, longest_ns;
     struct place awaited, relayed_at;
-    __u8 seen, was_asked;
+    __u8 seen, was_asked, has_answered;
 };
 
 /* The rank's last wait for a message, which an earlier one may turn out to have overtaken. */
@@ -432,8 +432,14 @@ struct rank {
 
     __u64 accounted_ns;
     struct tick_record ticks[2];
-    __u64 off_since_ns, off_until_ns, off_walks_due_ns, crowded_until_ns;
+    __u64 off_since_ns, off_until_ns, crowded_until_ns;
     struct place off_place;
+    struct off_walk {
+        __u64 due_ns;
+        struct place place;
+    } off_walks[2]; /* blocked and preempted apart, so that a storm of one does not hide the other
+                     */
+    __u32 yielded;
     __u32 off_state;
     __u32 tick_count;
 

@@ -175,15 +175,19 @@ static __always_inline void switch_out(struct rank *rank, struct task_struct *ta
                                        __u64 now)
 {
     rank->off_state = preempted || !task->__state ? CPU_PREEMPTED : CPU_BLOCKED;
+    rank->yielded = !preempted && !task->__state && is_yielding(task);
     rank->off_since_ns = now;
     if (is_brief_preemption(rank))
         return;
-    if (rank->off_walks_due_ns < now + OFF_WALK_BURST * control.period_ns) {
-        rank->off_walks_due_ns = later(rank->off_walks_due_ns, now) + control.period_ns;
+    struct off_walk *last =
+        rank->off_state == CPU_BLOCKED ? &rank->off_walks[0] : &rank->off_walks[1];
+    if (last->due_ns < now + OFF_WALK_BURST * control.period_ns) {
+        last->due_ns = later(last->due_ns, now) + control.period_ns;
         frame_of_task(&rank->walk.leaf, task);
         find_place(rank);
-        rank->off_place = rank->walk.place;
+        last->place = rank->walk.place;
     }
+    rank->off_place = rank->yielded && rank->open.place.call ? rank->open.place : last->place;
 }
 
 static __always_inline void switch_in(struct rank *rank, __u64 now)
@@ -214,7 +218,9 @@ static __always_inline void watch_switch(struct task_struct *task, bool leaving,
         else
             switch_in(rank, now);
     }
-    rank->cost_ns[COST_SWITCHES] += bpf_ktime_get_ns() - now + SWITCH_COST_NS;
+    /* A rank that gives its core away has nothing to do, so these switches cost the job nothing. */
+    if (!rank->yielded)
+        rank->cost_ns[COST_SWITCHES] += bpf_ktime_get_ns() - now + SWITCH_COST_NS;
     rank_leave(rank);
 }
 

@@ -24,11 +24,19 @@ static long examine_deed(__u32 age, struct rank_loop *loop)
         }
     }
     inquiry->earliest_ns = from;
-    if (entered <= inquiry->from_ns)
+    if (entered <= inquiry->from_ns) {
+        /* The wait began while it was at work on another's request, which it then answered. */
+        if (inquiry->has_answered && deed->peer == PEER_ANY &&
+            same_place(&place, &inquiry->awaited)) {
+            inquiry->served_ns = inquiry->to_ns - from;
+            inquiry->was_asked = true;
+        }
         return 1;
+    }
     bool is_others = deed->peer != loop->rank->rank && deed->peer != PEER_UNKNOWN;
     if (is_others && deed->half != HALF_JOIN && same_place(&place, &inquiry->awaited))
         inquiry->served_ns = inquiry->to_ns - entered;
+    inquiry->has_answered |= is_others && deed->half == HALF_SEND;
     inquiry->was_asked |= deed->half == HALF_RECEIVE;
     return 0;
 }

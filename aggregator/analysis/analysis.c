@@ -6,10 +6,6 @@
 #define FEWEST_RAPID_CALLS 10
 #define MEASURED_MARGIN 0.005
 
-const char *const part_names[PARTS] = {"late_send", "late_receive", "late_arrival", "late_barrier",
-                                       "late_root", "late_input",   "late_prefix",  "late_window",
-                                       "transfer",  "unsplit"};
-
 static void rank_free(gpointer data)
 {
     Rank *rank = data;

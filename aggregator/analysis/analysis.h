@@ -10,8 +10,6 @@
 #define LATENCY_BUCKETS 48
 #define MAX_PHASE_LENGTHS 4
 
-extern const char *const part_names[PARTS];
-
 typedef struct {
     double start_s, end_s;
 } Span;

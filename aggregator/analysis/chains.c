@@ -76,9 +76,9 @@ static const GArray *explain(Chains *chains, const Site *site, Wait blame)
         relayed = 0;
     if (relayed <= 1 - LEAST_SHARE)
         delays_of_work(chains->analysis, site, blame, 1 - relayed, delays);
-    if (relayed > 0 && ++chains->depth <= MAX_CHAIN)
+    if (++chains->depth <= MAX_CHAIN && held && relayed > 0)
         inherit(chains, held, relayed * blame.seconds, delays);
-    chains->depth -= relayed > 0;
+    chains->depth--;
     for (guint at = 0; at < delays->len; at++) {
         Delay delay = g_array_index(delays, Delay, at);
         delay.part = blame.part;

@@ -80,12 +80,14 @@ static const Wire__Place *worst_line(const Comparison *comparison, const Differe
 }
 
 /* Clears the functions that do not stand out, and returns the extra time of the rest. */
-static double keep_outstanding(const Comparison *comparison)
+static double keep_outstanding(const Comparison *comparison, double *waiters_extra_s)
 {
     double extra_s = 0, window_s = comparison->waited_s;
     FOR_EACH_VALUE (const Difference, function, comparison->functions)
         window_s += function->own_s - function->extra_s;
     FOR_EACH_VALUE (Difference, function, comparison->functions) {
+        if (-function->extra_s > SIGMAS * sqrt(function->variance))
+            *waiters_extra_s -= function->extra_s;
         if (!stands_out(function, window_s) ||
             function->extra_s < LEAST_EXPLAINED * comparison->waited_s)
             function->extra_s = 0;
@@ -114,9 +116,14 @@ static double keep_fitting(const Comparison *comparison, double extra_s)
 
 bool comparison_conclude(Comparison *comparison, Wait blame, double each_waited_s, GArray *delays)
 {
-    double extra_s = keep_outstanding(comparison), waited_s = comparison->waited_s;
-    if (!comparison->is_specific && extra_s > OVER_EXPLAINED * waited_s)
-        extra_s = keep_fitting(comparison, extra_s);
+    double waiters_extra_s = 0, waited_s = comparison->waited_s;
+    double extra_s = keep_outstanding(comparison, &waiters_extra_s);
+    double offset = CLAMP(MIN(waiters_extra_s, extra_s - waited_s) / extra_s, 0, 1);
+    if (!comparison->is_specific && extra_s > OVER_EXPLAINED * waited_s) {
+        double fitting_s = keep_fitting(comparison, extra_s);
+        offset = fitting_s == extra_s ? offset : 0;
+        extra_s = fitting_s;
+    }
     FOR_EACH_VALUE (const Difference, function, comparison->functions) {
         if (!(function->extra_s > 0))
             continue;
@@ -125,7 +132,8 @@ bool comparison_conclude(Comparison *comparison, Wait blame, double each_waited_
                        activity_key(function->place),
                        blame.seconds * function->extra_s / MAX(extra_s, WELL_EXPLAINED * waited_s),
                        function->extra_s * each_waited_s / waited_s,
-                       function->blocked_s / function->own_s};
+                       function->blocked_s / function->own_s,
+                       offset};
         g_array_append_val(delays, delay);
     }
     return extra_s > 0;

@@ -106,12 +106,12 @@ static double busy_share(const Case *c, const Tally *work)
 }
 
 /* By the samples that the kernel tied to these very waits. */
-static bool compare_stretches(const Case *c, GArray *delays)
+static bool compare_stretches(const Case *c, double least_s, GArray *delays)
 {
     double waited_s = 0;
     FOR_EACH (const Usage, usage, c->site->usages)
         waited_s += usage->rank == c->culprit ? c->own * usage->tied_s[c->blame.part] : 0;
-    if (!(waited_s >= MIN(c->blame.seconds / 2, LEAST_TIED_S * c->count)) || !waited_s)
+    if (!(waited_s > least_s))
         return false;
     /* Each waiter counts the same samples of the late rank again. */
     double waiters = c->blame.seconds / c->each_waited_s;
@@ -147,7 +147,7 @@ static void add_transfers(Comparison *comparison, const Rank *late, const Rank *
 }
 
 /* By all samples from the eras in which the waiting went on. */
-static void compare_profiles(const Case *c, GArray *delays)
+static bool compare_profiles(const Case *c, GArray *delays)
 {
     const Analysis *analysis = c->analysis;
     const Rank *worst = analysis_rank(analysis, c->waiters[0].culprit);
@@ -155,7 +155,7 @@ static void compare_profiles(const Case *c, GArray *delays)
         origin_of_delay(analysis, c->culprit, worst, c->own * c->waiters[0].seconds);
     /* Ranks that delay each other equally differ in their totals by chance alone. */
     if (own_wait_s(c->site, c->blame.part, origin) >= MUTUAL * c->each_waited_s)
-        return;
+        return false;
     double era_weights[ERAS];
     weigh_eras(c->site, worst, era_weights);
     g_auto(Comparison) comparison = comparison_new(rank_tick_s(origin), c->each_waited_s, false);
@@ -164,8 +164,8 @@ static void compare_profiles(const Case *c, GArray *delays)
     for (guint at = 0; at < c->count; at++)
         add_profile(&comparison, analysis, analysis_rank(analysis, c->waiters[at].culprit),
                     -c->waiters[at].seconds / c->total_s, era_weights);
-    comparison_conclude(&comparison, (Wait){c->blame.part, origin->number, c->blame.seconds},
-                        c->each_waited_s, delays);
+    return comparison_conclude(&comparison, (Wait){c->blame.part, origin->number, c->blame.seconds},
+                               c->each_waited_s, delays);
 }
 
 void delays_of_work(const Analysis *analysis, const Site *site, Wait blame, double own,
@@ -186,8 +186,10 @@ void delays_of_work(const Analysis *analysis, const Site *site, Wait blame, doub
         return;
     for (guint at = 0; at < c.count; at++)
         c.each_waited_s += own * c.waiters[at].seconds * c.waiters[at].seconds / c.total_s;
+    if (compare_stretches(&c, MIN(blame.seconds / 2, LEAST_TIED_S * c.count), delays))
+        return;
     /* Whole profiles are dear to compare, and tell little of one culprit among many. */
-    if (!compare_stretches(&c, delays) &&
-        blame.seconds * MAX_COMPARED >= own_wait_s(site, blame.part, NULL))
-        compare_profiles(&c, delays);
+    if (blame.seconds * MAX_COMPARED < own_wait_s(site, blame.part, NULL) ||
+        !compare_profiles(&c, delays))
+        compare_stretches(&c, 0, delays);
 }

@@ -12,7 +12,7 @@ typedef struct {
     const Wire__Place *place; /* the line of that function with the most extra time */
     gpointer key;             /* of its activity */
     double seconds;           /* of the waiting that it explains */
-    double extra_s, blocked_share;
+    double extra_s, blocked_share, offset_share;
 
     Part part; /* these three tell which waits it explains */
     int waited_for;

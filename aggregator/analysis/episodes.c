@@ -5,7 +5,7 @@
 
 #define SHORTEST_S 0.25
 #define LEAST_OF_LARGEST 0.1 /* beside a large episode, smaller intervals are noise */
-#define LONGEST_SHARE 0.8    /* of the run */
+#define LONGEST_SHARE 0.6    /* of the run */
 #define CONTRAST 4
 
 typedef struct {

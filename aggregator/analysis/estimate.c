@@ -33,8 +33,9 @@ Estimate estimate_time(const Evidence *evidence)
     double probed_s = CLAMP(e->probed_s, e->timed_s, MAX(e->elapsed_s, e->timed_s));
     double unseen_s = MAX(0, e->elapsed_s - probed_s);
     double sampled_s = MAX(0, e->sampled_s - e->sampled_in_timed_s);
-    Estimate by_samples = {e->timed_s + sampled_s,
-                           sampling_variance(sampled_s, unseen_s, e->tick_s)};
+    Estimate by_samples = {
+        e->timed_s + sampled_s,
+        MAX(sampling_variance(sampled_s, unseen_s, e->tick_s), sampled_s * e->tick_s / 4)};
     if (e->timed_calls < FEWEST_CALLS_TO_EXTEND || calls_are_distorted(e) || !(probed_s > 0))
         return by_samples;
 

@@ -64,10 +64,16 @@ static void publish_loss(Publisher *publisher, const Usage *usage, Part part,
                   wait.seconds);
     }
     examination_add(&own, usage, part, NO_RANK);
+    /* A worker waits for its turn in one call, and for its answer in another. */
+    Examination for_culprit = {0};
+    FOR_EACH (const Usage, other, usage->rank->usages)
+        for (Part kind = PART_LATE_SEND; longest.seconds > 0 && kind <= PART_LATE_RECEIVE; kind++)
+            examination_add(&for_culprit, other, kind, longest.culprit);
     GHashTable *waiters =
         longest.seconds > 0 ? g_hash_table_lookup(publisher->waiters, wait_key(longest)) : NULL;
     g_autofree char *held_at = call_in_words(publisher, &own.relayed);
-    g_autofree char *served_at = call_in_words(publisher, &at_site->served);
+    g_autofree char *served_at =
+        call_in_words(publisher, at_site->served.via ? &at_site->served : &for_culprit.served);
     g_autofree char *early_at = call_in_words(publisher, &own.overtaken);
     FACTS_RUN(
         publisher->facts,
@@ -79,8 +85,9 @@ static void publish_loss(Publisher *publisher, const Usage *usage, Part part,
         waiters ? (int)g_hash_table_size(waiters) : -1,
         portion_share(&own.relayed, own.for_causes_s), held_at,
         portion_share(&at_site->served, at_site->for_partner_s),
-        portion_share(&at_site->asked, at_site->for_partner_s), served_at,
-        portion_share(&own.overtaken, own.for_partner_s), early_at);
+        fmax(portion_share(&at_site->asked, at_site->for_partner_s),
+             portion_share(&for_culprit.asked, for_culprit.for_partner_s)),
+        served_at, portion_share(&own.overtaken, own.for_partner_s), early_at);
 }
 
 static void publish_delays(const Publisher *publisher, const Site *site, GHashTable *profile)
@@ -98,15 +105,15 @@ static void publish_delays(const Publisher *publisher, const Site *site, GHashTa
                 function_s += other->seconds;
         FOR_EACH (const Usage, usage, site->usages)
             total_s += usage->parts[delay->part].seconds;
-        FACTS_RUN(
-            publisher->facts,
-            "INSERT INTO delays VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            "lsidilsssdsdddddd", site->place->id, part_names[delay->part], delay->waited_for,
-            delay->waited_s, delay->culprit, delay->place->id, call_name(delay->place), function,
-            file_name(delay->place->path), line_of(delay->place), place, delay->seconds,
-            function_s / total_s, delay->extra_s, delay->blocked_share,
-            function_moving_share(whole, analysis),
-            whole->caused_s / (analysis->elapsed_s * g_hash_table_size(analysis->ranks)));
+        FACTS_RUN(publisher->facts,
+                  "INSERT INTO delays VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+                  "?, ?, ?)",
+                  "lsidilsssdsddddddd", site->place->id, part_names[delay->part], delay->waited_for,
+                  delay->waited_s, delay->culprit, delay->place->id, call_name(delay->place),
+                  function, file_name(delay->place->path), line_of(delay->place), place,
+                  delay->seconds, function_s / total_s, delay->extra_s, delay->blocked_share,
+                  delay->offset_share, function_moving_share(whole, analysis),
+                  whole->caused_s / (analysis->elapsed_s * g_hash_table_size(analysis->ranks)));
     }
 }
 

@@ -6,6 +6,7 @@
 
 #define FEWEST_MATCHED_CALLS 20
 #define LEAST_MATCHED_S 0.02
+#define FEWEST_ALIKE_CALLS 8
 #define FEWEST_JUDGED_SAMPLES 3
 #define CLEAR_SHARE 0.2
 
@@ -114,7 +115,9 @@ static double believable_s(const Analysis *analysis, const Usage *usage, Wait wa
     if ((has_role(usage, ROLE_BARRIER) || has_role(usage, ROLE_ALL_TO_ALL)) &&
         !has_short_calls(usage))
         return wait.seconds;
-    if (probes_saw_waits(usage) || (g_hash_table_contains(takes_turns, culprit) &&
+    /* In a stream of short calls, the partner is often between two of its own. */
+    bool is_clear = !has_short_calls(usage) || 2 * wait.seconds > usage->time.seconds;
+    if (probes_saw_waits(usage) || (is_clear && g_hash_table_contains(takes_turns, culprit) &&
                                     g_hash_table_contains(takes_turns, usage->rank)))
         return wait.seconds;
     double extra_s = rank_useful_s(culprit) - rank_useful_s(usage->rank);
@@ -149,11 +152,18 @@ static void split_by_ticks(const Analysis *analysis, Usage *usage, GHashTable *t
                                       MAX(0, seconds - usage->parts[part].seconds) / usage->judged;
 }
 
+/* How many calls the timed seconds are really made of: one, if a single stall has them all. */
+static double alike_calls(const Evidence *evidence)
+{
+    return evidence->timed_squares > 0 ? pow(evidence->timed_s, 2) / evidence->timed_squares : 0;
+}
+
 static bool matches_stand_for_all(const Usage *usage)
 {
     const Evidence *evidence = &usage->evidence;
     return usage->matched_s > 0.5 * usage->time.seconds ||
-           (usage->matched_s >= LEAST_MATCHED_S && usage->matched_s > 0.5 * usage->matchable_s &&
+           ((usage->matched_s >= LEAST_MATCHED_S || alike_calls(evidence) >= FEWEST_ALIKE_CALLS) &&
+            usage->matched_s > 0.5 * usage->matchable_s &&
             usage->matched_calls >= FEWEST_MATCHED_CALLS && !calls_are_distorted(evidence));
 }
 

@@ -6,6 +6,7 @@
 #include "bpf/records.h"
 
 #define WORD 8
+#define SYSTEM_CALL_YIELD 24
 
 /* Offsets in the ucontext that a signal handler's stack pointer returns to. */
 #define SIGNAL_BP 120
@@ -29,6 +30,11 @@ static __always_inline void frame_of_task(struct frame *frame, struct task_struc
 {
     struct pt_regs *saved = (void *)bpf_task_pt_regs(task);
     *frame = (struct frame){saved->rip, saved->rsp, saved->rbp, saved->rbx};
+}
+
+static __always_inline bool is_yielding(struct task_struct *task)
+{
+    return ((struct pt_regs *)bpf_task_pt_regs(task))->orig_rax == SYSTEM_CALL_YIELD;
 }
 
 static __always_inline void frame_of_tick(struct frame *frame,

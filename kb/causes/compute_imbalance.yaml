@@ -16,6 +16,11 @@ summary:
   - say: >-
       {who} is late because it spends {extra_s:seconds} longer in {place}.
 advice:
+  - when: offset_share > 0.25 AND moving_share <= 0.6
+    say: >-
+      Move about {(1 - offset_share) * (1 - 1.0 / (SELECT ranks FROM job)):percent} of the extra work
+      of {place} to the other ranks, to save about {saving:percent}. Move no more: they have other
+      work of their own meanwhile.
   - when: blocked_share > 0.5
     say: >-
       Shorten what it waits for in {place}, or spread that evenly over the ranks, to save about
@@ -33,5 +38,6 @@ tests:
     matches: true
     says: "over the ranks, to save about 20%"
   - {facts: {share: 0.9, moving_share: 1}, matches: true, says: "moves from rank to rank"}
+  - {facts: {share: 0.9, moving_share: 0, offset_share: 0.6}, matches: true, says: Move about 30%}
   - {facts: {share: 0.02}, matches: false}
   - {facts: {share: 0.9, call: MPI_Send}, matches: false}

@@ -1,5 +1,6 @@
 #include "kb/engine/expression.h"
 
+#include "kb/engine/api.h"
 #include "kb/engine/nearest.h"
 #include "kb/engine/wording.h"
 
@@ -33,14 +34,35 @@ static void report(Document *document, Node *node, const char *sql, const GError
     document_error(document, node, "%s%s", error->message, hint);
 }
 
+/* A rule that compares `part` or `role` with a value that they never have would never match. */
+static void check_values(Document *document, Node *node, const char *sql)
+{
+    g_autoptr(GRegex) regex =
+        g_regex_new("\\b(part|role)\\s*([=!<>]+\\s*'[^']*'|(?:not\\s+)?in\\s*\\([^)]*)",
+                    G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(regex, sql, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *field = g_match_info_fetch(match, 1), *list = g_match_info_fetch(match, 2);
+        const char *const *names = g_ascii_strcasecmp(field, "part") ? role_names : part_names;
+        g_auto(GStrv) pieces = g_strsplit(list, "'", -1);
+        for (char **value = pieces + 1; value[-1] && *value; value += 2)
+            if (!g_strv_contains(names, *value))
+                document_error(document, node, "`%s` is never '%s'; did you mean '%s'?", field,
+                               *value, nearest_name(*value, names));
+    }
+}
+
 /* SQLite stops at the first unknown field, so each is lent a column, to get on to the next. */
 static bool check(Document *document, Node *node, Facts *facts, const char *view, const char *sql)
 {
     g_autoptr(GString) lent = g_string_new("NULL");
+    if (strchr(sql, '\''))
+        check_values(document, node, sql);
     for (int unknown = 0; unknown < MOST_UNKNOWN_FIELDS; unknown++) {
         g_autoptr(GError) error = NULL;
         sqlite3_stmt *query = facts_prepare_rule(
-            facts, &error, "SELECT (%s\n) FROM %s, (SELECT %s)", sql, view, lent->str);
+            facts, &error, "SELECT 1 FROM %s, (SELECT %s) WHERE (%s\n)", view, lent->str, sql);
         while (query && facts_step_rule(facts, query, &error))
             continue;
         if (!error || (query && !facts_are_exhausted(facts)))

@@ -12,6 +12,10 @@ static const char schema[] = {
 #include "kb/engine/facts.sql.inc"
     , 0};
 
+const char *const part_names[] = {
+    "late_send",   "late_receive", "late_arrival", "late_barrier", "late_root", "late_input",
+    "late_prefix", "late_window",  "transfer",     "unsplit",      NULL};
+
 struct Facts {
     sqlite3 *db;
     GHashTable *statements; /* by the address of their text */

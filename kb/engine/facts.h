@@ -9,6 +9,9 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
 
+/* The values of the column `part`, in the order of the wire format, and then NULL. */
+extern const char *const part_names[];
+
 typedef struct Facts Facts;
 
 Facts *facts_new(void);

@@ -65,6 +65,7 @@ CREATE TABLE delays(
     share,         -- the share of the waiting that the function explains
     extra_s,       -- how much longer the culprit spent there than a waiting rank
     blocked_share, -- of the culprit's time there, the share in which it was asleep or blocked
+    offset_share,  -- of the extra time, the share that the waiters have other work of their own for
     moving_share,  -- of the function's imbalance, the share that moves from rank to rank
     saving         -- the share of the job's time that all waits for this cause take, at any site
 );
@@ -91,6 +92,6 @@ CREATE VIEW finding AS SELECT * FROM current_finding JOIN losses USING (loss);
 
 CREATE TABLE current_cause(delay, who, share);
 CREATE VIEW cause AS
-    SELECT c.who, c.share, call, function, file, line, place, extra_s, blocked_share, moving_share,
-           d.saving, severity, gain
+    SELECT c.who, c.share, call, function, file, line, place, extra_s, blocked_share, offset_share,
+           moving_share, d.saving, severity, gain
     FROM current_cause c JOIN delays d USING (delay), current_finding;

@@ -164,7 +164,8 @@ static Rule *rule_new(bool is_cause, const Rule *original)
 {
     const Rule fresh = {
         .is_cause = is_cause, .enabled = true, .measures = (1 << MEASURES) - 1, .threshold = 0.01};
-    Rule *rule = g_memdup2(original ? original : &fresh, sizeof fresh);
+    Rule *rule = g_new(Rule, 1);
+    *rule = original ? *original : fresh;
     char **texts[] = TEXTS(rule);
     GPtrArray **lists[] = LISTS(rule);
     for (char ***text = texts; *text; text++)

@@ -16,8 +16,7 @@ summary:
       the other side has arrived, so it is not a wait for a late rank.
   - when: part = 'unsplit'
     say: >-
-      {who} spends {rank_share:percent} of its time in {call}, in {place}. How much of that is
-      waiting was not measured.
+      {who} spends {rank_share:percent} of its time in {call}, in {place}. apa could not tell how much of that is waiting.
   - say: >-
       {who} spends {rank_share:percent} of its time in {call}, in {place}, waiting for {culprits}.
 advice: >-
@@ -27,5 +26,5 @@ evidence:
   median call: "{typical_s:seconds}"
   mean size: "{mean_bytes:bytes}"
 tests:
-  - {facts: {part: unsplit, role: other}, matches: true, says: "was not measured"}
+  - {facts: {part: unsplit, role: other}, matches: true, says: "could not tell"}
   - {facts: {part: transfer, role: send}, matches: true, says: "not a wait"}

@@ -300,7 +300,7 @@ FUNCTION static void master(void)
     if (truth.rank == 0)
         return;
     usleep((useconds_t)((NEAR ? 1e6 : 0.1e6) * step_s));
-    TIMED(MPI_Send(values, 8, MPI_DOUBLE, 0, 0, WORLD));
+    TIMED((is_variant("synchronous") ? MPI_Ssend : MPI_Send)(values, 8, MPI_DOUBLE, 0, 0, WORLD));
     LOST(MPI_Recv(received, 8, MPI_DOUBLE, 0, 1, WORLD, IGNORE));
 }
 

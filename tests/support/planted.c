@@ -28,6 +28,7 @@ const Entry catalogue[ENTRIES] = {
     /* These have no near miss of their own. */
     {"subset", "late_broadcast", "MPI_Bcast", "1", "3", "slow_work", "grid", 4},
     {"subset", "late_broadcast", "MPI_Bcast", "1", "3", "slow_work", "group", 4},
+    {"master", "overloaded_master", "MPI_Recv", "1-2", "0", "slow_work", "synchronous", 3},
     {"lock", "rma_wait", NULL, "0", "1", "extra_work", "held"},
     {"self_sender", "wait_at_barrier", "MPI_Barrier", "0", "1", "self_sender", "plain"},
 };

@@ -30,7 +30,7 @@ typedef struct {
     int size; /* if it takes more than two ranks */
 } Entry;
 
-#define ENTRIES 23
+#define ENTRIES 24
 extern const Entry catalogue[ENTRIES];
 
 void assert_entry_is_found(const Entry *entry, int mpi, double seconds);

@@ -24,6 +24,26 @@ START_TEST(near_miss_is_quiet)
 }
 END_TEST
 
+/* With more ranks than cores, Open MPI yields all the time. That must not hide a rank's sleep. */
+START_TEST(sleep_is_seen_among_ranks_that_yield)
+{
+    g_auto(Run) run = run_program("", "catalogue", 1, 4, "serve 2 20 near");
+    ck_assert_str_eq(text_at(run.report, "findings.0.causes.0.site.function"), "slow_work");
+    ck_assert_double_gt(number_at(run.report, "findings.0.causes.0.share"), 0.7);
+    ck_assert_double_lt(number_at(run.report, "ranks.0.mpi_s"), 0.5);
+}
+END_TEST
+
+/* These steps are too short to probe throughout, so the answer rests on windows. */
+START_TEST(hot_calls_keep_their_problem)
+{
+    g_auto(Run) run = _i ? run_program("", "planted", 0, 2, "swapping 3 0.25")
+                         : run_program("", "catalogue", 0, 2, "order 3 4");
+    ck_assert_str_eq(text_at(run.report, "findings.0.problem"),
+                     _i ? "wait_at_barrier" : "wrong_order");
+}
+END_TEST
+
 START_TEST(openshmem_is_diagnosed_from_yaml_alone)
 {
     g_auto(Outcome) outcome = {0};
@@ -67,6 +87,8 @@ TEST_CASE(system, catalogue)
 {
     ADD_FOR_EACH(cases, problem_is_found_with_its_line_and_cause, catalogue);
     ADD_FOR_EACH(cases, near_miss_is_quiet, refinements);
+    tcase_add_test(cases, sleep_is_seen_among_ranks_that_yield);
+    tcase_add_loop_test(cases, hot_calls_keep_their_problem, 0, 2);
     tcase_add_test(cases, openshmem_is_diagnosed_from_yaml_alone);
     tcase_add_test(cases, rule_from_the_guide_is_found_live_and_in_a_stored_job);
 }

@@ -84,6 +84,24 @@ START_TEST(blocked_sender_inherits_the_cause_of_its_own_wait)
 }
 END_TEST
 
+/* Spreading all six seconds would make rank 1 the late one. */
+START_TEST(advice_allows_for_the_waiters_own_work)
+{
+    g_autoptr(Summary) summary = sketch_new(2);
+    for (int rank = 0; rank < 2; rank++) {
+        sketch_work(summary, rank, sketch_code(summary, "common"), 4);
+        sketch_work(summary, rank, sketch_code(summary, rank ? "radiation" : "chemistry"),
+                    rank ? 3 : 6);
+    }
+    sketch_wait(summary, PART_LATE_BARRIER, 1,
+                sketch_site(summary, "MPI_Barrier", "barrier", "step"), 0, 3);
+    json_auto_t *report = sketch_json(summary, NULL);
+    ASSERT_HAS(text_at(report, "findings.0.advice"),
+               "Move about 25% of the extra work of chemistry");
+    ASSERT_NEAR(number_at(report, "findings.0.gain"), 0.15, 1e-6);
+}
+END_TEST
+
 START_TEST(critical_path_runs_through_the_late_rank)
 {
     g_autoptr(Summary) summary = imbalanced("refine");
@@ -277,6 +295,7 @@ TEST_CASE(unit, diagnosis)
     tcase_add_test(cases, cause_is_the_extra_work_and_not_the_hottest);
     tcase_add_test(cases, chain_of_waits_blames_its_origin);
     tcase_add_test(cases, blocked_sender_inherits_the_cause_of_its_own_wait);
+    tcase_add_test(cases, advice_allows_for_the_waiters_own_work);
     tcase_add_test(cases, critical_path_runs_through_the_late_rank);
     tcase_add_test(cases, episode_is_not_averaged_away_in_an_hour);
     tcase_add_test(cases, work_of_another_stage_is_no_cause);

@@ -157,6 +157,8 @@ static int fields(Knowledge *knowledge, char **operands)
         g_string_append_c(out, '\n');
     }
     g_autofree char *roles = g_strjoinv(", ", (char **)role_names);
+    g_autofree char *parts = g_strjoinv(", ", (char **)part_names);
+    paragraph(out, "", "A part is one of: %s.", parts);
     paragraph(out, "", "A role is one of: %s.", roles);
     g_string_append(out, "NULL means not measured.\n");
     return print_text(out);

@@ -114,7 +114,7 @@ static void add_findings(GString *out, const Diagnosis *diagnosis, bool details)
         paragraph(out, "",
                   "The ranks ran too briefly for a diagnosis, which takes about a second.");
     else if (!count)
-        paragraph(out, "", "No MPI call loses enough time to be worth your effort.");
+        paragraph(out, "", "No rule finds enough lost time to be worth your effort.");
     FOR_EACH (const Finding, finding, diagnosis->findings)
         if (finding_at < MAX_FINDINGS || details)
             add_finding(out, diagnosis, finding, finding_at + 1, details);
