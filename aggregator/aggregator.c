@@ -2,7 +2,7 @@
 
 /* Once the summaries are this large, and as large as their last total, a new total replaces them.
  */
-#define LEAST_APPENDED_BYTES (1 << 20)
+#define LEAST_APPENDED_BYTES (256 << 10)
 
 Aggregator *aggregator_new(const char *path, GError **error)
 {

@@ -7,23 +7,11 @@
 #include "user/kernel/counters.h"
 #include "user/kernel/links.h"
 #include "user/kernel/period.h"
+#include "user/pace.h"
 #include "user/probes/governor.h"
 #include "user/reader/names.h"
 
 #include <unistd.h>
-
-/* Steps start close together, to find the phase, and then draw apart as the job goes on. */
-#define FIRST_STEP_NS (60 * NS_PER_MS)
-#define USUAL_STEP_NS (3 * NS_PER_S)
-#define LONGEST_STEP_NS (5 * NS_PER_S)
-#define FIRST_REPORT_NS (350 * NS_PER_MS)
-#define END_OF_START_NS (BUDGET_START_NS - 30 * NS_PER_MS)
-
-/* A change of behaviour is reported twice: when its cause may show, and when that should be sure.
- */
-#define ONSET_REPORT_NS (1150 * NS_PER_MS)
-#define ONSET_REPORTS 2
-#define LEAST_ONSET_GAP_NS (1500 * NS_PER_MS)
 
 #define FIRST_SNAPSHOTS 5
 #define SNAPSHOT_EVERY 3
@@ -49,10 +37,8 @@ struct Agent {
     Stacks *stacks;
     SummarySink *sink;
     void *data;
-    uint64_t busy_since_ns; /* when the present ranks began */
-    uint64_t phase_ns, new_code_ns, reported_ns;
-    uint64_t step_due_ns, onset_ns;
-    unsigned early_reports; /* that are still to come */
+    Pace pace;
+    uint64_t phase_ns, new_code_ns;
     guint next_step, next_send, next_retune;
 };
 
@@ -131,8 +117,6 @@ static gboolean on_retune(gpointer data)
 
 static void report(Agent *agent)
 {
-    agent->reported_ns = now_ns();
-    agent->early_reports -= agent->early_reports > 0;
     if (!budget_affords_switches(&agent->budget) && kernel_watches_switches(agent->kernel)) {
         kernel_stop_watching_switches(agent->kernel);
         summary_add_gap(agent->summary, "time off the CPU",
@@ -155,18 +139,8 @@ static gboolean on_step(gpointer data);
 
 static void schedule_step(Agent *agent)
 {
-    uint64_t age = now_ns() - agent->busy_since_ns;
-    uint64_t wait = age < FIRST_REPORT_NS
-                        ? MAX(FIRST_STEP_NS, 3 * age / 2)
-                        : CLAMP(age / 20, MIN(2 * age, USUAL_STEP_NS), LONGEST_STEP_NS);
-    if (age < END_OF_START_NS - FIRST_STEP_NS)
-        wait = MIN(wait, END_OF_START_NS - age);
-    if (agent->early_reports)
-        wait = MIN(wait, ONSET_REPORT_NS);
-    /* With a smaller budget the agent's own work must shrink too. */
-    wait = (uint64_t)((double)wait * CLAMP(0.005 / agent->budget.share, 1, 10));
+    uint64_t wait = pace_next_step_ns(&agent->pace, &agent->budget);
     g_clear_handle_id(&agent->next_step, g_source_remove);
-    agent->step_due_ns = now_ns() + wait;
     agent->next_step = g_timeout_add(wait / NS_PER_MS, on_step, agent);
 }
 
@@ -178,7 +152,7 @@ static gboolean on_step(gpointer data)
     ticks_set_alert(agent->ticks, agent->budget.ranks < MAX(1, agent->job->processes->len) ||
                                       agent->kernel->control->snapshot_every ||
                                       now_ns() - agent->new_code_ns < NS_PER_S);
-    bool reports = now_ns() - MAX(agent->busy_since_ns, agent->reported_ns) >= FIRST_REPORT_NS;
+    bool reports = pace_take_report(&agent->pace);
     if (reports || agent->collector.phases.count >= FEWEST_PHASES ||
         agent->kernel->control->has_hot_functions)
         retune_ticks(agent);
@@ -192,26 +166,21 @@ static gboolean on_step(gpointer data)
 /* The search looks again, and the news should be out within three seconds. */
 static void on_onset(Agent *agent, const struct notice *notice)
 {
-    uint64_t now = now_ns();
-    if (now - agent->busy_since_ns < BUDGET_START_NS ||
+    if (pace_is_starting(&agent->pace) ||
         !sites_take_onset(governor_sites(agent->governor), notice, agent->budget.elapsed_ns))
         return;
     governor_reconsider(agent->governor);
-    /* In debt, as after many false alarms, the regular reports must do. */
-    if (now - agent->onset_ns < LEAST_ONSET_GAP_NS ||
-        budget_credit_ns(&agent->budget) < -(int64_t)(agent->budget.share * NS_PER_S))
+    if (!pace_take_onset(&agent->pace, &agent->budget))
         return;
     summary_count(agent->summary, EVENT(ONSETS), 1);
-    agent->onset_ns = now;
-    agent->early_reports = ONSET_REPORTS + (agent->step_due_ns < now + ONSET_REPORT_NS / 4);
-    if (agent->step_due_ns > now + ONSET_REPORT_NS)
+    if (pace_step_is_late(&agent->pace))
         schedule_step(agent);
 }
 
 void agent_measure(Agent *agent, const Wire__Requests *requests)
 {
     /* The request rests on phases from before the change. */
-    if (agent->onset_ns > agent->reported_ns)
+    if (agent->pace.onset_ns > agent->pace.reported_ns)
         return;
     for (size_t at = 0; at < requests->n_sites; at++) {
         const GPtrArray *codes = places_code(agent->collector.places, requests->sites[at]->place);
@@ -252,8 +221,7 @@ static void on_notice(const struct notice *notice, void *data)
     /* The budget's clock runs only while ranks do. */
     if (!agent->budget.ranks != !job_running_ranks(agent->job)) {
         settle_budget(agent);
-        agent->busy_since_ns = now_ns();
-        agent->early_reports = ONSET_REPORTS + 1;
+        pace_restart(&agent->pace);
         schedule_step(agent);
     }
     if (process->gone)
@@ -345,7 +313,7 @@ Agent *agent_new(const Wire__Start *start, SummarySink *sink, void *data, GError
     retune_ticks(agent);
     job_begin_running(agent->job);
     settle_budget(agent);
-    agent->busy_since_ns = now_ns();
+    pace_restart(&agent->pace);
     schedule_step(agent);
     return agent;
 }

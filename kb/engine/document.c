@@ -104,7 +104,11 @@ static bool check_shape(Document *document, yaml_parser_t *parser)
             return false;
         }
     }
-    report_at(document, parser->problem_mark, parser->problem);
+    g_autofree char *message = g_strconcat(parser->problem,
+                                           "; YAML takes only plain spaces, no tabs, and text that "
+                                           "holds `: ` or starts with a sign needs quotes",
+                                           NULL);
+    report_at(document, parser->problem_mark, message);
     return false;
 }
 
