@@ -5,7 +5,8 @@
 #define FEWEST_PASSES 3
 #define SHORTEST_LOOP 0.02 /* as a share of the run */
 #define SHORTEST_STAGE_S 0.05
-#define LEAST_OVERLAP 0.1 /* of the shorter of two spells, for them to be one stage */
+#define LEAST_OVERLAP 0.1  /* of the shorter of two spells, for them to be one stage */
+#define LEAST_LOOPING 0.25 /* of the run */
 #define MAX_STAGES 64
 #define MAX_LOOPS 6
 
@@ -18,7 +19,7 @@
 #define MISSED_SAMPLES 7
 #define PROBED_THROUGHOUT 0.9
 
-const char *const stage_names[STAGE_KINDS] = {"start_up", "loop", "between", "output"};
+const char *const stage_names[STAGE_KINDS] = {"start_up", "loop", "other", "output"};
 
 /* A time in which a rank kept passing a site. */
 typedef struct {
@@ -211,12 +212,23 @@ static guint add_loop_stage(Course *course, const Spell *spell, guint count)
     relate_loops(loops);
     /* The first step began before its first call, and the last may go on after its own. */
     double step_s = loops->len ? g_array_index(loops, Loop, loops->len - 1).period_s : 0;
-    add_pause(course, course->stages->len ? STAGE_BETWEEN : STAGE_START_UP, span.start_s - step_s);
+    add_pause(course, course->stages->len ? STAGE_OTHER : STAGE_START_UP, span.start_s - step_s);
     span = (Span){course->reached_s, MAX(course->reached_s, span.end_s)};
     g_array_append_vals(add_stage(course->stages, STAGE_LOOP, span)->loops, loops->data,
                         loops->len);
     course->reached_s = span.end_s;
     return taken;
+}
+
+/* Where the loops are a small part of the run, the rest is work of some other shape. */
+static void doubt_the_ends(GArray *stages, double elapsed_s)
+{
+    Stage *stage = (Stage *)(void *)stages->data;
+    double looping_s = 0;
+    for (guint at = 0; at < stages->len; at++)
+        looping_s += stage[at].kind == STAGE_LOOP ? length_s(stage[at].span) : 0;
+    for (guint at = 0; at < stages->len && looping_s < LEAST_LOOPING * elapsed_s; at++)
+        stage[at].kind = stage[at].kind == STAGE_LOOP ? STAGE_LOOP : STAGE_OTHER;
 }
 
 GArray *analysis_stages(const Analysis *analysis)
@@ -237,5 +249,6 @@ GArray *analysis_stages(const Analysis *analysis)
         add_pause(&course, STAGE_OUTPUT, end_s);
     Span *last = &g_array_index(stages, Stage, stages->len - 1).span;
     last->end_s = MAX(last->end_s, end_s);
+    doubt_the_ends(stages, analysis->elapsed_s);
     return stages;
 }

@@ -7,7 +7,7 @@
 typedef enum {
     STAGE_START_UP,
     STAGE_LOOP,
-    STAGE_BETWEEN,
+    STAGE_OTHER,
     STAGE_OUTPUT,
     STAGE_KINDS
 } StageKind;

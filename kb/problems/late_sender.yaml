@@ -3,7 +3,7 @@ title: Waiting for a late sender
 about: >-
   A rank waits for a message that the other rank has not sent yet, or has started and not seen to
   since.
-when: part = 'late_send'
+when: part = 'late_send' AND role != 'poll'
 suspect: part = 'unsplit' AND role IN ('receive', 'send_receive', 'peek', 'wait_all', 'wait_any')
 measure: [latency, causes]
 refined_by: [blocked_sender, overloaded_master, multiple_output, wrong_order]
@@ -27,4 +27,5 @@ tests:
     matches: true
     says: "Have rank 3 send earlier"
   - {facts: {part: late_send, role: wait_all}, matches: true}
+  - {facts: {part: late_send, role: poll}, matches: false}
   - {facts: {part: transfer, role: receive}, matches: false}

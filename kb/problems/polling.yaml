@@ -5,8 +5,6 @@ about: >-
   so their time is from samples.
 when: role = 'poll'
 measure: []
-# Before late_sender, which claims only after its special cases.
-priority: -1
 group_by: function
 threshold: 0.02
 gain: CASE WHEN explained > 0 THEN saving END

@@ -84,6 +84,9 @@ START_TEST(hpcc_agrees_with_its_timers)
     MUST("sed 's/^1000 /4200 /; s/^2  *Ps/1 Ps/' /usr/share/doc/hpcc/examples/_hpccinf.txt "
          ">hpccinf.txt");
     g_auto(Outcome) outcome = {0};
+    /* Each kernel's polling is near the shipped threshold, and both must be reported. */
+    MUST("echo '{problem: polling, threshold: 0.005}' >polling.yaml");
+    g_setenv("APA_SITE_KB", "polling.yaml", TRUE);
     json_auto_t *report = diagnose_application(_i, "mpiexec.openmpi -n 2 hpcc", &outcome);
     g_auto(Outcome) results = shell("cat hpccoutf.txt");
     ASSERT_HAS(results.out, "Success=1");

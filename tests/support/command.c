@@ -10,6 +10,7 @@
 
 void commands_prepare(void)
 {
+    g_setenv("APA_SITE_KB", "", TRUE);
     g_autofree char *bin = installed_path("bin");
     g_autofree char *path = g_strconcat(bin, ":", g_getenv("PATH"), ":/usr/sbin", NULL);
     g_setenv("PATH", path, TRUE);

@@ -70,7 +70,7 @@ static void add_loops(GString *out, const GArray *loops)
 
 static void add_stages(GString *out, const Diagnosis *diagnosis)
 {
-    static const char *const words[STAGE_KINDS] = {"start-up", "loop", "between loops", "output"};
+    static const char *const words[STAGE_KINDS] = {"start-up", "loop", "no loop seen", "output"};
     if (diagnosis->stages->len)
         paragraph(out, "", "Stages (estimated):");
     for (guint at = 0; at < diagnosis->stages->len; at++) {
