@@ -3,7 +3,7 @@
 
 START_TEST(problem_is_found_with_its_line_and_cause)
 {
-    assert_entry_is_found(&catalogue[_i / 2], _i, 4);
+    assert_entry_is_found(&catalogue[_i / 2], _i, 4, true);
 }
 END_TEST
 

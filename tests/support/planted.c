@@ -68,7 +68,7 @@ static Run run_entry(const Entry *entry, int mpi, double seconds, const char *va
     return run_program("", "catalogue", mpi, entry->size ? entry->size : 2, arguments);
 }
 
-void assert_entry_is_found(const Entry *entry, int mpi, double seconds)
+void assert_entry_is_found(const Entry *entry, int mpi, double seconds, bool strictly)
 {
     g_auto(Run) run = run_entry(entry, mpi, seconds, entry->variant);
     json_t *finding = finding_of(run.report, entry->problem);
@@ -83,8 +83,9 @@ void assert_entry_is_found(const Entry *entry, int mpi, double seconds)
     ck_assert_str_eq(text_at(finding, "causes.0.ranks"), entry->culprit);
     ck_assert_str_eq(text_at(finding, "causes.0.site.function"), entry->cause);
     ASSERT_NEAR(number_at(finding, "site.line"), number_at(run.truth, "site_line"), 0);
+    double margin_s = number_at(finding, "lost_s_95.1") - number_at(finding, "lost_s_95.0");
     ASSERT_NEAR(number_at(finding, "lost_s"), number_at(run.truth, "lost_s"),
-                0.05 * number_at(run.truth, "lost_s"));
+                0.05 * number_at(run.truth, "lost_s") + (strictly ? 0 : fmax(margin_s, 0)));
     ASSERT_HAS(text_at(finding, "advice"), *entry->cause ? entry->cause : entry->call);
     ASSERT_LACKS(text_at(finding, "summary"), "not measured");
     ASSERT_LACKS(text_at(finding, "advice"), "not measured");

@@ -33,7 +33,8 @@ typedef struct {
 #define ENTRIES 24
 extern const Entry catalogue[ENTRIES];
 
-void assert_entry_is_found(const Entry *entry, int mpi, double seconds);
+/* Lost seconds must be within 5%; unless `strictly`, an estimate gets its own interval on top. */
+void assert_entry_is_found(const Entry *entry, int mpi, double seconds, bool strictly);
 void assert_near_miss_is_quiet(const Entry *entry, int mpi);
 
 #endif

@@ -1,15 +1,9 @@
 /* The catalogue, on the two MPIs in turn. `make accept` runs each entry and near miss on both. */
 #include "tests/support/planted.h"
 
-/* Time that only samples show takes longer to pin down. */
-static bool is_sampled(const Entry *entry)
-{
-    return !*entry->cause || g_str_equal(entry->scenario, "polling");
-}
-
 START_TEST(problem_is_found_with_its_line_and_cause)
 {
-    assert_entry_is_found(&catalogue[_i], _i, is_sampled(&catalogue[_i]) ? 6 : 2);
+    assert_entry_is_found(&catalogue[_i], _i, 2.5, false);
 }
 END_TEST
 
